@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "driver/files.h"
 #include "emit/interface.h"
+#include "support/files.h"
 
 bool bindings_write_header(const Tools *tools, Outputs *outputs, Interface *interface) {
     const char *header = tools->options->header;

@@ -8,7 +8,6 @@
 
 #include "driver/bindings.h"
 #include "driver/depfile.h"
-#include "driver/files.h"
 #include "driver/outputs.h"
 #include "driver/pipeline.h"
 #include "driver/tools.h"
@@ -16,6 +15,7 @@
 #include "front/exports.h"
 #include "front/front.h"
 #include "ir/print.h"
+#include "support/files.h"
 
 typedef struct {
     const Options *options;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "driver/words.h"
+#include "support/words.h"
 
 /* A path as one word of a rule. */
 const char *quote_make(const char *path);

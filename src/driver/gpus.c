@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "driver/files.h"
+#include "support/files.h"
 
 enum { OLDEST = 75 }; /* that the runtime supports */
 
@@ -35,9 +35,9 @@ const char *gpus_present(void) {
 }
 
 static bool skip(const char **text, const char *prefix) {
-    bool is_there = !strncmp(*text, prefix, strlen(prefix));
-    if (is_there) *text += strlen(prefix);
-    return is_there;
+    const char *rest = after_prefix(*text, prefix);
+    if (rest) *text = rest;
+    return rest;
 }
 
 /* Takes nvcc's spellings (sm_90a, compute_90) and CMake's (90, 90-real, 90-virtual). */

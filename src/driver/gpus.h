@@ -2,7 +2,7 @@
 #ifndef BSGP_DRIVER_GPUS_H
 #define BSGP_DRIVER_GPUS_H
 
-#include "driver/words.h"
+#include "support/words.h"
 
 /* This machine's supported GPUs as a list for --arch, or NULL if it has none. */
 const char *gpus_present(void);

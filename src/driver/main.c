@@ -7,11 +7,11 @@
 #include <unistd.h>
 
 #include "driver/build.h"
-#include "driver/files.h"
 #include "driver/gpus.h"
 #include "driver/scratch.h"
 #include "driver/tools.h"
 #include "front/front.h"
+#include "support/files.h"
 
 typedef struct {
     Options options;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "driver/depfile.h"
-#include "driver/files.h"
+#include "support/files.h"
 
 typedef enum {
     ALONE,  /* -c */
@@ -82,9 +82,13 @@ static const Rule RULES[] = {
     {"-freciprocal-math", ALONE, DO_REFUSE, 0},
     {"-fsingle-precision-constant", ALONE, DO_REFUSE, 0},
     {"-funsigned-char", ALONE, DO_REFUSE, 0},
+    {"-fno-signed-char", ALONE, DO_REFUSE, 0},
     {"-fshort-", PREFIX, DO_REFUSE, 0},
     {"-fpack-struct", PREFIX, DO_REFUSE, 0},
+    {"-mms-bitfields", ALONE, DO_REFUSE, 0},
+    {"-mlong-double-64", ALONE, DO_REFUSE, 0},
     {"-m32", ALONE, DO_REFUSE, 0},
+    {"-mx32", ALONE, DO_REFUSE, 0},
 
     {"-O", PREFIX, DO_OPTIMISE, 0},
     {"-g", PREFIX, DO_DEBUG, 0},

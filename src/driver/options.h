@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "driver/words.h"
 #include "ir/settings.h"
+#include "support/words.h"
 
 /* What a run is for. Those up to GOAL_OBJECT need the C compiler to make objects. */
 typedef enum {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "driver/files.h"
+#include "support/files.h"
 
 static bool is_standard_output(const char *path) { return !strcmp(path, "-"); }
 

@@ -1,4 +1,4 @@
-/* From the front end's module to generated text. */
+/* From the front end's module to a plan for each spawn. */
 #ifndef BSGP_DRIVER_PIPELINE_H
 #define BSGP_DRIVER_PIPELINE_H
 

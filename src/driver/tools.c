@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "driver/files.h"
 #include "driver/gpus.h"
+#include "support/files.h"
 #include "support/process.h"
 
 static const char *variable(const char *name, const char *otherwise) {

@@ -128,9 +128,9 @@ static Node *build_region(TreeBuilder *builder, const Form *form, CXCursor marke
         if (outer.function) outer.function->has_spawn = true;
     } else if (form == &FORMS[FORM_REQUIRE]) {
         node->kind = NODE_REQUIRE;
-        node->number = (int)arrlen(parse->requires);
+        node->number = (int)arrlen(parse->require_nodes);
         node->symbol = outer.function;
-        arrput(parse->requires, node);
+        arrput(parse->require_nodes, node);
         builder->scope.require = node;
         if (outer.function) outer.function->has_require = true;
     }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "front/exports_types.h"
+#include "front/source.h"
 #include "support/text.h"
 
 #define HOST_FILE "host.i"
@@ -28,12 +29,8 @@ static Location presumed(CXSourceLocation location) {
     return (Location){take_string(file), (int)line, (int)column};
 }
 
-static bool is_bsgp_file(const char *path) {
-    return !fnmatch("*.bsgp", path, 0) || !fnmatch("*.bsgph", path, 0);
-}
-
 static bool is_in_bsgp_file(CXCursor cursor) {
-    return is_bsgp_file(presumed(clang_getCursorLocation(cursor)).file);
+    return is_bsgp_path(presumed(clang_getCursorLocation(cursor)).file);
 }
 
 /* A place in the ordinary header through which BSGP code reached the declaration. Walks back over
@@ -50,7 +47,7 @@ static CXSourceLocation outermost_header(const Collector *collector, CXCursor de
         CXSourceLocation next =
             clang_getLocationForOffset(collector->unit, file, (unsigned)(end + 1 - text));
         const char *path = presumed(next).file;
-        if (*path == '<' || is_bsgp_file(path)) break;
+        if (*path == '<' || is_bsgp_path(path)) break;
         header = next;
     }
     return header;

@@ -1,34 +1,27 @@
 /* The front end's stages, in order:
  *
- *   parse.c       libclang parses the files that rewrite.c and prelude.c have made C of, and
- *                 build_tree.c turns the result into the tree of tree.h
- *   check.c       forms, calls and jumps must stand where the language allows them
- *   lower*.c      thread code becomes IR
- *   preprocess.c  the host's compiler preprocesses the same files, for its own headers' sake
- *   host_text.c   spawns and the functions that only threads can run are cut out of that text */
+ *   parse.c          libclang parses the files that rewrite.c and prelude.c have made C of, and
+ *                    build_*.c turn the result into the tree of tree.h
+ *   check.c          forms, calls and jumps must stand where the language allows them
+ *   lower*.c         thread code becomes IR
+ *   host_compiler.c  the host's compiler preprocesses the same text, for its own headers' sake
+ *   host_text.c      spawns and the functions that only threads can run are cut out of that */
 #include "front/front.h"
 
 #include <stdlib.h>
 
 #include "front/unit.h"
 
-typedef struct {
-    const char *key;
-    bool value;
-} Dependency;
-
-static void add_dependency(void *context, const char *path, Source *source, bool is_system) {
-    (void)source, (void)is_system;
-    Dependency **dependencies = (Dependency **)context;
-    shput(*dependencies, path, true);
-}
-
 static void list_dependencies(Unit *unit) {
-    Dependency *dependencies = NULL;
-    add_dependency((void *)&dependencies, unit->options->path, NULL, false);
-    visit_files(unit, add_dependency, (void *)&dependencies);
-    for (ptrdiff_t i = 0; i < shlen(dependencies); i++)
-        arrput(unit->module->dependencies, (char *)dependencies[i].key);
+    struct {
+        const char *key;
+        bool value;
+    } *paths = NULL;
+    shput(paths, unit->options->path, true);
+    File *files = files_read(unit);
+    FOR_EACH (file, files) shput(paths, file.path, true);
+    for (ptrdiff_t i = 0; i < shlen(paths); i++)
+        arrput(unit->module->dependencies, (char *)paths[i].key);
 }
 
 static bool translate(Unit *unit) {

@@ -3,14 +3,15 @@
 #define BSGP_FRONT_FRONT_H
 
 #include "ir/ir.h"
+#include "support/words.h"
 
 typedef struct {
     const char *path;
-    const char **preprocessor_flags; /* -I, -D and -U, as an stb_ds array of words */
-    const char **c_compiler;         /* the host compiler's command, likewise */
-    const char *include_directory;   /* holds bsgp.h */
-    const char *resource_directory;  /* libclang's own headers are in its include/ */
-    const char *scratch_directory;   /* the caller removes it, with all that it holds */
+    Words preprocessor_flags;       /* -I, -D and -U */
+    Words c_compiler;               /* the host compiler's command, with its flags */
+    const char *include_directory;  /* holds bsgp.h */
+    const char *resource_directory; /* libclang's own headers are in its include/ */
+    const char *scratch_directory;  /* the caller removes it, with all that it holds */
     int rank_bits;
     bool verbose;
 } FrontOptions;

@@ -27,8 +27,7 @@ typedef struct {
     } *thread_functions;
     Text piece, prototypes;
     const Token *uncopied; /* the text before this is in a piece, or cut */
-    int spawns,
-        requires;
+    int spawn_count, require_count;
 } Cutter;
 
 static bool is_marker(const Token *token) {
@@ -40,33 +39,11 @@ static bool is_alias(const Token *token, FormId id) {
     return token->kind == TOKEN_WORD && form_with_alias(token->text, token->length) == &FORMS[id];
 }
 
-/* ---- Cleaning ---- */
-
-/* A copy in the mirror names itself at once, so the next marker has its real name. */
-static const Token *real_name(const Token *name) {
-    for (const Token *token = name; token->kind != TOKEN_END; token++)
-        if (is_marker(token) && !is_scratch_name(token[2].text, token[2].length)) return token + 2;
-    return name;
-}
-
-static char *clean(char *text) {
-    Text cleaned = {0};
-    const char *copied = text;
-    Token *tokens = lex(text);
-    for (const Token *token = tokens + 1; token->kind != TOKEN_END; token++) {
-        if (token->kind != TOKEN_QUOTED) continue;
-        if (!token->directive) restore_form_names(text + (token->text - text), token->length);
-        if (token < tokens + 3 || !is_marker(token - 2) ||
-            !is_scratch_name(token->text, token->length))
-            continue;
-        const Token *name = real_name(token);
-        text_append(&cleaned, copied, (size_t)(token->text - copied));
-        text_append(&cleaned, name->text, name->length);
-        copied = token_end(token);
-    }
-    arrfree(tokens);
-    text_append(&cleaned, copied, strlen(copied));
-    return (char *)text_string(&cleaned);
+/* A macro may have stringised a form. */
+static void restore_strings(char *text, const Token *tokens) {
+    FOR_EACH (token, tokens)
+        if (token.kind == TOKEN_QUOTED && !token.directive)
+            restore_form_names(text + (token.text - text), token.length);
 }
 
 static Position *find_positions(const Token *tokens) {
@@ -181,16 +158,14 @@ static void copy_tokens(const Cutter *cutter, Text *text, const Token *first, co
 /* Returns the last token of the require. */
 static const Token *cut_require(Cutter *cutter, const Token *word, bool is_in_spawn) {
     const Token *first = next(word), *last = statement_end(first);
-    int number = cutter->
-                     requires
-                 ++;
-    if (number >= arrlen(cutter->unit->parse.requires)) return last;
+    int number = cutter->require_count++;
+    if (number >= arrlen(cutter->unit->parse.require_nodes)) return last;
     RequireFrame frame = cutter->unit->require_frames[number];
     if (!frame.require) return last;
     Text text = {0};
     text_printf(&text, "%s", frame.opening);
     write_marker(cutter, &text, first);
-    copy_tokens(cutter, &text, first, last, cutter->unit->parse.requires[number]);
+    copy_tokens(cutter, &text, first, last, cutter->unit->parse.require_nodes[number]);
     text_printf(&text, "%s", frame.closing);
     frame.require->text = text_string(&text);
     if (is_in_spawn) return last;
@@ -226,8 +201,8 @@ static void resume_after(Cutter *cutter, const Token *last) {
 static const Token *cut_spawn(Cutter *cutter, const Token *word) {
     const Token *open = next(word), *last = statement_end(word);
     Spawn **spawns = cutter->unit->module->spawns;
-    if (cutter->spawns++ >= arrlen(spawns)) return last;
-    Spawn *spawn = spawns[cutter->spawns - 1];
+    if (cutter->spawn_count++ >= arrlen(spawns)) return last;
+    Spawn *spawn = spawns[cutter->spawn_count - 1];
     Text count = {0};
     for (const Token *token = next(find(open + 1, ","));
          token < open + open->partner && !token_is(token, ","); token = next(token)) {
@@ -303,7 +278,8 @@ static const char PREAMBLE[] = "#pragma GCC diagnostic ignored \"-Wunused-functi
 void cut_host_text(Unit *unit, char *preprocessed) {
     Module *module = unit->module;
     replace_digraphs(preprocessed);
-    Cutter cutter = {.unit = unit, .tokens = lex(clean(preprocessed))};
+    Cutter cutter = {.unit = unit, .tokens = lex(preprocessed)};
+    restore_strings(preprocessed, cutter.tokens);
     cutter.positions = find_positions(cutter.tokens);
     cutter.uncopied = cutter.tokens + 1;
     FOR_EACH (function, unit->parse.functions)
@@ -311,8 +287,8 @@ void cut_host_text(Unit *unit, char *preprocessed) {
     cut(&cutter);
     module->text_after = arena_printf("%s\n", text_string(&cutter.piece));
 
-    if (cutter.spawns != arrlen(module->spawns) ||
-        cutter.requires != arrlen(unit->parse.requires)) {
+    if (cutter.spawn_count != arrlen(module->spawns) ||
+        cutter.require_count != arrlen(unit->parse.require_nodes)) {
         diag_error(unit->diagnostics, (Location){unit->options->path, 1, 1},
                    "libclang and the C compiler see different BSGP code in this file");
         diag_help(unit->diagnostics, "keep spawn and require out of conditions on the compiler, "

@@ -10,11 +10,6 @@
 #include "front/prelude.h"
 #include "front/unit.h"
 
-/* What follows the prefix, or NULL if the text does not start with it. */
-static const char *after(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
-}
-
 static const char *word_at(const char *text) { return arena_copy(text, word_length(text)); }
 
 bool add_missing_return_types(Unit *unit) {
@@ -28,7 +23,7 @@ bool add_missing_return_types(Unit *unit) {
     FOR_EACH (message, messages) {
         size_t offset;
         Source *source = locate_in_source(unit, message.location, &offset);
-        if (!source || !after(message.text, "type specifier missing")) continue;
+        if (!source || !after_prefix(message.text, "type specifier missing")) continue;
         CXCursor function = clang_getCursor(unit->parse.clang, message.location);
         const char *name = word_at(source->text + offset), *rest = source->text + offset;
         rest += strlen(name);
@@ -50,9 +45,9 @@ bool add_missing_return_types(Unit *unit) {
 
 /* The name that a message finds to be no variable, or NULL. */
 static const char *missing_variable(Unit *unit, Message message) {
-    const char *name = after(message.text, "use of undeclared identifier '");
+    const char *name = after_prefix(message.text, "use of undeclared identifier '");
     if (name) return word_at(name);
-    if (!after(message.text, "non-object type")) return NULL;
+    if (!after_prefix(message.text, "non-object type")) return NULL;
     CXCursor function = clang_getCursor(unit->parse.clang, message.first_range);
     if (function.kind != CXCursor_DeclRefExpr) return NULL;
     return take_string(clang_getCursorSpelling(function));
@@ -106,10 +101,10 @@ static void guess_missing_variables(Unit *unit) {
     int spawn_number = -1;
     ptrdiff_t last_function = 0;
     FOR_EACH (message, messages) {
-        const char *number = after(message.text, SPAWN_MESSAGE);
+        const char *number = after_prefix(message.text, SPAWN_MESSAGE);
         if (number) spawn_number = (int)strtol(number, NULL, 10);
         const char *name = missing_variable(unit, message);
-        if (!name || is_reserved_word(name) || after(name, ALIAS_PREFIX)) continue;
+        if (!name || is_reserved_word(name) || after_prefix(name, ALIAS_PREFIX)) continue;
         Symbol *function = function_around(unit, message.location, &last_function);
         if (!function) continue;
         Guess guess = {.name = name, .type = "int", .anchor = -1};

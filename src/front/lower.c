@@ -173,7 +173,7 @@ static void warn_if_left_out(Unit *unit, const Symbol *function) {
 
 void lower_unit(Unit *unit) {
     ModuleLowering shared = {.unit = unit};
-    unit->require_frames = NEW_ARRAY(RequireFrame, arrlen(unit->parse.requires));
+    unit->require_frames = NEW_ARRAY(RequireFrame, arrlen(unit->parse.require_nodes));
     FOR_EACH (spawn, unit->parse.spawns)
         if (spawn->symbol) lower_spawn(&shared, spawn);
     for (ptrdiff_t i = 0; i < hmlen(shared.functions); i++)

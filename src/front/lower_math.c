@@ -55,8 +55,7 @@ typedef struct {
 } MathFunction;
 
 static const char *library_name(const Symbol *function) {
-    size_t prefix = strlen("__builtin_");
-    return function->name + (strncmp(function->name, "__builtin_", prefix) ? 0 : prefix);
+    return after_prefix(function->name, "__builtin_") ?: function->name;
 }
 
 static MathFunction find_function(const char *name) {

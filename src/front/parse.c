@@ -1,6 +1,5 @@
 /* Runs libclang. Each run may show that the text needs more edits (a .bsgph file to rewrite, a
  * return type, a short-form declaration), so it runs until none is left. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "front/lexer.h"
@@ -41,31 +40,21 @@ static const char WARNING_FLAGS[] =
     "-Wreturn-stack-address -Wsizeof-array-argument -Wdeprecated-declarations -Wvisibility "
     "-Wunknown-escape-sequence -Wmultichar -Wreturn-type -Warray-bounds";
 
-static void add_words(const char ***arguments, const char *words) {
-    for (const char *at = words; *at; at += strspn(at, " ")) {
-        size_t length = strcspn(at, " ");
-        arrput(*arguments, arena_copy(at, length));
-        at += length;
-    }
-}
-
-static const char **parser_arguments(const Unit *unit) {
+static Words parser_arguments(const Unit *unit) {
     const FrontOptions *options = unit->options;
-    const char **arguments = NULL;
-    add_words(&arguments, LANGUAGE_FLAGS);
-    add_words(&arguments, WARNING_FLAGS);
-    arrput(arguments, "-include");
-    arrput(arguments, PRELUDE_PATH);
+    Words arguments = words_split(LANGUAGE_FLAGS);
+    words_extend(&arguments, words_split(WARNING_FLAGS));
+    WORDS_ADD(&arguments, "-include", PRELUDE_PATH);
     if (options->resource_directory)
         arrput(arguments, arena_printf("-resource-dir=%s", options->resource_directory));
-    FOR_EACH (flag, options->preprocessor_flags) arrput(arguments, flag);
-    arrput(arguments, "-isystem");
-    arrput(arguments, options->include_directory);
+    words_extend(&arguments, unit->host_macros);
+    words_extend(&arguments, options->preprocessor_flags);
+    WORDS_ADD(&arguments, "-isystem", options->include_directory);
     if (unit->scratch) arrput(arguments, arena_printf("-idirafter%s", unit->scratch));
     return arguments;
 }
 
-static bool run_libclang(Unit *unit) {
+CXTranslationUnit run_libclang(Unit *unit, unsigned flags) {
     Text prelude = {0};
     write_parser_prelude(&prelude, unit->options->rank_bits);
     write_guesses(unit, &prelude);
@@ -76,47 +65,46 @@ static bool run_libclang(Unit *unit) {
         arrput(files,
                ((struct CXUnsavedFile){source->path, source->edited, strlen(source->edited)}));
     }
-    const char **arguments = parser_arguments(unit), *path = unit->options->path;
-    dispose_parse(unit);
-    enum CXErrorCode error = clang_parseTranslationUnit2(
-        unit->index, *path == '-' ? arena_printf("./%s", path) : path, arguments,
-        (int)arrlen(arguments), files, (unsigned)arrlen(files), CXTranslationUnit_None,
-        &unit->parse.clang);
+    Words arguments = parser_arguments(unit);
+    const char *path = unit->options->path;
+    CXTranslationUnit parsed = NULL;
+    if (clang_parseTranslationUnit2(unit->index, *path == '-' ? arena_printf("./%s", path) : path,
+                                    arguments, (int)arrlen(arguments), files,
+                                    (unsigned)arrlen(files), flags, &parsed))
+        diag_error(unit->diagnostics, (Location){0}, "libclang cannot parse %s", path);
     arrfree(prelude.bytes);
-    if (error) diag_error(unit->diagnostics, (Location){0}, "libclang cannot parse %s", path);
-    return !error;
+    return parsed;
 }
 
 typedef struct {
     Unit *unit;
-    FileVisitor *visit;
-    void *context;
-} FileWalk;
+    File *files;
+} FileList;
 
-static void visit_inclusion(CXFile handle, CXSourceLocation *stack, unsigned depth,
-                            CXClientData data) {
+static void list_file(CXFile handle, CXSourceLocation *stack, unsigned depth, CXClientData data) {
     (void)stack, (void)depth;
-    FileWalk *walk = data;
-    File file = file_of(walk->unit, handle);
-    CXSourceLocation start = clang_getLocationForOffset(walk->unit->parse.clang, handle, 0);
-    if (strcmp(file.path, PRELUDE_PATH) != 0)
-        walk->visit(walk->context, file.path, file.source, clang_Location_isInSystemHeader(start));
+    FileList *list = data;
+    File file = file_of(list->unit, handle);
+    if (strcmp(file.path, PRELUDE_PATH) != 0) arrput(list->files, file);
 }
 
-void visit_files(Unit *unit, FileVisitor *visit, void *context) {
-    clang_getInclusions(unit->parse.clang, visit_inclusion, &(FileWalk){unit, visit, context});
+File *files_read(Unit *unit) {
+    FileList list = {unit, NULL};
+    clang_getInclusions(unit->parse.clang, list_file, &list);
+    return list.files;
 }
 
-static void add_if_bsgp(void *context, const char *path, Source *source, bool is_system) {
-    (void)is_system;
-    Unit *unit = context;
-    const char *extension = strrchr(path, '.');
-    if (source || !extension ||
-        (strcmp(extension, ".bsgph") != 0 && strcmp(extension, ".bsgp") != 0))
-        return;
+static bool is_new_source(const Unit *unit, File file) {
     FOR_EACH (known, unit->sources)
-        if (!strcmp(known->path, path)) return;
-    add_source(unit, path);
+        if (!strcmp(known->path, file.path)) return false;
+    return is_bsgp_path(file.path);
+}
+
+static bool add_included_sources(Unit *unit) {
+    bool has_added = false;
+    File *files = files_read(unit);
+    FOR_EACH (file, files) has_added |= is_new_source(unit, file) && add_source(unit, file.path);
+    return has_added;
 }
 
 static bool add_missing_header(Unit *unit) {
@@ -149,10 +137,7 @@ static bool rename_called_collectives(Unit *unit) {
 }
 
 static bool needs_another_run(Unit *unit) {
-    if (add_missing_header(unit)) return true;
-    ptrdiff_t known_sources = arrlen(unit->sources);
-    visit_files(unit, add_if_bsgp, unit);
-    if (arrlen(unit->sources) > known_sources || rename_called_collectives(unit) ||
+    if (add_missing_header(unit) || add_included_sources(unit) || rename_called_collectives(unit) ||
         add_missing_return_types(unit))
         return true;
     build_trees(unit);
@@ -161,9 +146,11 @@ static bool needs_another_run(Unit *unit) {
 
 bool parse_unit(Unit *unit) {
     int earlier_errors = unit->diagnostics->errors;
-    if (!add_source(unit, unit->options->path)) return false;
+    if (!add_source(unit, unit->options->path) || !find_host_macros(unit)) return false;
     for (int run = 0; run < MOST_RUNS; run++) {
-        if (!run_libclang(unit)) return false;
+        dispose_parse(unit);
+        unit->parse.clang = run_libclang(unit, CXTranslationUnit_None);
+        if (!unit->parse.clang) return false;
         bool is_settled = !needs_another_run(unit);
         /* Where the syntax is broken, guesses may never settle. */
         if (is_settled || run == MOST_RUNS - 1) report_parse_messages(unit);

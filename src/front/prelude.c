@@ -107,8 +107,7 @@ const char *without_prelude(const char *text) {
                                         operator_name, (int)(end - operands), operands, end + 1));
 }
 
-void write_host_prelude(Text *text, const char *path) {
+void write_host_prelude(Text *text) {
     write_common(text);
-    text_printf(text, "#undef __BASE_FILE__\n#define __BASE_FILE__ %s\n", quote_c(path));
     text_printf(text, "%s", HOST_MACROS);
 }

@@ -18,6 +18,6 @@ void write_spawn_declarations(Text *text, int spawn_number, const char **declara
 const char *without_prelude(const char *text);
 
 /* For the host's preprocessor: allocations become calls, and the other forms stay as aliases. */
-void write_host_prelude(Text *text, const char *path);
+void write_host_prelude(Text *text);
 
 #endif

@@ -1,36 +1,22 @@
 #include "front/source.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "support/text.h"
+#include "support/files.h"
 
 char *read_text(Diagnostics *diagnostics, const char *path) {
-    FILE *file = fopen(path, "rb");
-    int error = file ? 0 : errno;
     Text text = {0};
-    bool is_binary = false;
-    while (!error && !is_binary && !feof(file)) {
-        char chunk[BUFSIZ];
-        size_t length = fread(chunk, 1, sizeof chunk, file);
-        if (ferror(file)) error = errno;
-        is_binary = memchr(chunk, 0, length);
-        text_append(&text, chunk, length);
-    }
-    if (file) fclose(file);
-    if (error) {
-        diag_error(diagnostics, (Location){0}, "cannot read %s: %s", path, strerror(error));
-        return NULL;
-    }
-    if (is_binary) {
-        diag_error(diagnostics, (Location){0}, "%s is not a text file: it holds a zero byte", path);
-        diag_help(diagnostics, "source files are UTF-8");
-        return NULL;
-    }
-    const char *mark = "\xef\xbb\xbf";
-    return strncmp(text_string(&text), mark, strlen(mark)) ? text.bytes : text.bytes + strlen(mark);
+    if (!file_read(diagnostics, path, &text)) return NULL;
+    if (strlen(text_string(&text)) == arrlenu(text.bytes))
+        return (char *)without_byte_order_mark(text.bytes);
+    diag_error(diagnostics, (Location){0}, "%s is not a text file: it holds a zero byte", path);
+    diag_help(diagnostics, "source files are UTF-8");
+    return NULL;
+}
+
+bool is_bsgp_path(const char *path) {
+    return !strcmp(path_suffix(path), ".bsgp") || !strcmp(path_suffix(path), ".bsgph");
 }
 
 void source_insert(Source *source, size_t offset, const char *text) {

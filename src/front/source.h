@@ -19,6 +19,7 @@ typedef struct {
     bool has_stray_words; /* a reserved word stands where it makes no form */
 } Source;
 
+bool is_bsgp_path(const char *path);
 /* The text of a file without its byte-order mark, or NULL after reporting an error. */
 char *read_text(Diagnostics *diagnostics, const char *path);
 

@@ -28,11 +28,10 @@ typedef struct {
     struct {
         const char *key;
         CXCursor value;
-    } *names;           /* the functions and type names in scope */
-    Symbol **functions; /* those defined outside of system headers, in order */
-    Symbol **inferred;  /* the variables that the short form declares */
-    Node **spawns, **
-                       requires; /* in the order of the text */
+    } *names;                       /* the functions and type names in scope */
+    Symbol **functions;             /* those defined outside of system headers, in order */
+    Symbol **inferred;              /* the variables that the short form declares */
+    Node **spawns, **require_nodes; /* in the order of the text */
 } Parse;
 
 /* A name that the short form may declare, in a spawn or in a collective function. */
@@ -62,16 +61,18 @@ typedef struct {
         int value;
     } *anchors; /* the places in sources that have been given a macro for guesses, numbered */
     const char *scratch; /* a directory of its own, once it needs one */
+    Words host_macros;   /* what the host compiler's flags predefine, as -U and -D */
     Parse parse;
-    RequireFrame *require_frames; /* one for each of parse.requires */
+    RequireFrame *require_frames; /* one for each of parse.require_nodes */
 } Unit;
 
 /* parse.c: runs libclang until the text needs no more edits. False after reporting errors. */
 bool parse_unit(Unit *unit);
 void dispose_parse(Unit *unit);
-/* Visits each file that the parse read. */
-typedef void FileVisitor(void *context, const char *path, Source *source, bool is_system);
-void visit_files(Unit *unit, FileVisitor *visit, void *context);
+/* One run over the text as it now is. NULL after reporting an error. */
+CXTranslationUnit run_libclang(Unit *unit, unsigned flags);
+/* The files that the parse entered, as an stb_ds array. */
+File *files_read(Unit *unit);
 
 /* locate.c */
 #define PRELUDE_PATH "/<bsgp prelude>"
@@ -132,11 +133,13 @@ bool is_allocation(const Node *node);
 /* lower.c: fills in the module's functions and globals, and the bodies of its spawns. */
 void lower_unit(Unit *unit);
 
-/* preprocess.c: the file as the host's preprocessor gives it, or NULL after reporting errors. */
+/* host_compiler.c: the file as the host's preprocessor gives it, or NULL after reporting errors. */
 char *preprocess_for_host(Unit *unit);
 /* Shows libclang a header that only the host's compiler has, such as <omp.h>. */
 bool borrow_host_header(Unit *unit, const char *name);
-bool is_scratch_name(const char *name, size_t length);
+/* Sets host_macros. False after reporting an error. */
+bool find_host_macros(Unit *unit);
+
 /* host_text.c: fills in the texts of the module, its spawns and its requires. */
 void cut_host_text(Unit *unit, char *preprocessed);
 #define SIZE_IN_REQUIRE "bsgp_thread_size"

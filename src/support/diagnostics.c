@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "support/text.h"
+
 enum { EXCERPT_REACH = 120 };
 
 typedef struct {
@@ -20,7 +22,7 @@ static char *read_line(Location where) {
     size_t capacity = 0;
     for (int number = 1; !line && getline(&buffer, &capacity, file) >= 0; number++) {
         if (number != where.line) continue;
-        const char *start = buffer + (number == 1 && !strncmp(buffer, "\xef\xbb\xbf", 3) ? 3 : 0);
+        const char *start = number == 1 ? without_byte_order_mark(buffer) : buffer;
         line = arena_copy(start, strcspn(start, "\r\n"));
     }
     free(buffer);
@@ -59,15 +61,16 @@ static void show(const Diagnostics *diagnostics, Severity severity, Location whe
 }
 
 static void report(Diagnostics *diagnostics, bool is_error, Location where, const char *message) {
-    char *key = arena_printf("%s:%d:%d:%s", where.file ? where.file : "", where.line, where.column,
-                             message);
-    diagnostics->muted = shgeti(diagnostics->shown, key) >= 0 ||
-                         diagnostics->errors >= MOST_ERRORS ||
-                         (!is_error && diagnostics->hide_warnings);
-    shput(diagnostics->shown, key, true);
+    diagnostics->muted = !is_error && diagnostics->hide_warnings;
     if (diagnostics->muted) return;
     is_error |= diagnostics->warnings_are_errors;
     diagnostics->errors += is_error;
+    char *key = arena_printf("%s:%d:%d:%s", where.file ? where.file : "", where.line, where.column,
+                             message);
+    diagnostics->muted =
+        shgeti(diagnostics->shown, key) >= 0 || diagnostics->shown_errors >= MOST_ERRORS;
+    shput(diagnostics->shown, key, true);
+    diagnostics->shown_errors += is_error && !diagnostics->muted;
     show(diagnostics, is_error ? ERROR : WARNING, where, message);
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 
 typedef struct {
     bool colour, hide_warnings, warnings_are_errors;
-    int errors;
+    int errors; /* those that were not shown too, so that a stage can tell that it has failed */
+    int shown_errors;
     bool muted; /* the last message was not shown, so neither are its notes */
     struct {
         char *key;

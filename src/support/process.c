@@ -11,7 +11,7 @@
 
 static volatile sig_atomic_t running;
 
-static void show(const char **command) {
+static void show(Words command) {
     FOR_EACH (word, command) {
         bool is_plain = *word && !strpbrk(word, " \t\n\"'\\$`*?[]<>|&;()#");
         fprintf(stderr, "%s%c", is_plain ? word : quote_c(word),
@@ -19,7 +19,7 @@ static void show(const char **command) {
     }
 }
 
-bool process_run(Diagnostics *diagnostics, const char **command, bool verbose) {
+bool process_run(Diagnostics *diagnostics, Words command, bool verbose) {
     if (verbose) show(command);
     char **words = NEW_ARRAY(char *, arrlen(command) + 1);
     FOR_EACH (word, command) words[word_at] = (char *)word;

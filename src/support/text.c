@@ -21,6 +21,14 @@ const char *text_string(Text *text) {
     return text->bytes;
 }
 
+const char *after_prefix(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+const char *without_byte_order_mark(const char *text) {
+    return after_prefix(text, "\xef\xbb\xbf") ?: text;
+}
+
 static char *quote(const char *string, bool json) {
     Text text = {0};
     arrput(text.bytes, '"');

@@ -13,6 +13,10 @@ __attribute__((format(printf, 2, 3))) void text_printf(Text *text, const char *f
 /* Valid until the text next grows. */
 const char *text_string(Text *text);
 
+/* What follows the prefix, or NULL if the text does not start with it. */
+const char *after_prefix(const char *text, const char *prefix);
+const char *without_byte_order_mark(const char *text);
+
 /* Each returns a string literal, quotes included. */
 char *quote_c(const char *string);
 char *quote_json(const char *string);

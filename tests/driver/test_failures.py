@@ -25,6 +25,7 @@ class Mistakes(Case):
             "total.bsgp --rank-bits=16": "--rank-bits takes one of 32, 64; not '16'",
             "total.bsgp --emit=asm": "--emit takes one of",
             "total.bsgp -ffast-math": "-ffast-math is not supported",
+            "total.bsgp -fno-signed-char": "-fno-signed-char is not supported",
             "total.bsgp main.c -c -o both.o": "-o with -c takes one input file",
             "total.bsgp -c --run": "--run cannot be used with -c",
             "total.bsgp -c --python total.py": "--python needs -shared",

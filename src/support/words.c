@@ -1,9 +1,8 @@
-#include "driver/words.h"
+#include "support/words.h"
 
 #include <ctype.h>
-#include <string.h>
 
-#include "driver/files.h"
+#include "support/files.h"
 
 enum { MOST_NESTED_RESPONSE_FILES = 32 };
 
@@ -41,9 +40,7 @@ static bool expand(Diagnostics *diagnostics, Words *words, const char *word, int
                              word);
     Text contents = {0};
     if (!file_read(diagnostics, word + 1, &contents)) return false;
-    const char *text = text_string(&contents);
-    if (!strncmp(text, "\xef\xbb\xbf", 3)) text += 3;
-    Words inner = words_split(text);
+    Words inner = words_split(without_byte_order_mark(text_string(&contents)));
     FOR_EACH (next, inner)
         if (!expand(diagnostics, words, next, depth + 1)) return false;
     return true;

@@ -1,4 +1,4 @@
-#include "driver/files.h"
+#include "support/files.h"
 
 #include <errno.h>
 #include <libgen.h>

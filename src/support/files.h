@@ -1,6 +1,6 @@
 /* Paths and whole files. Each function that takes `diagnostics` reports its own failure. */
-#ifndef BSGP_DRIVER_FILES_H
-#define BSGP_DRIVER_FILES_H
+#ifndef BSGP_SUPPORT_FILES_H
+#define BSGP_SUPPORT_FILES_H
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Commands and command lines, as stb_ds arrays of words. */
-#ifndef BSGP_DRIVER_WORDS_H
-#define BSGP_DRIVER_WORDS_H
+#ifndef BSGP_SUPPORT_WORDS_H
+#define BSGP_SUPPORT_WORDS_H
 
 #include "support/diagnostics.h"
 
