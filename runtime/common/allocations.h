@@ -26,8 +26,7 @@ typedef struct bsgp_allocation {
 /* Allocates and enters count * width bytes, or gives NULL. No error is raised. */
 void *bsgp_try_allocate(bsgp_context *context, const bsgp_site *site, __int128 count,
                         bsgp_u64 width, bool is_temporary);
-/* Enters a block of the context's allocator as it is. If it gives false, it is still the caller's.
- */
+/* Enters a block of the context's allocator as it is. After false it is still the caller's. */
 bool bsgp_adopt_block(bsgp_context *context, const bsgp_site *site, bsgp_buffer block,
                       bsgp_u64 width);
 /* Finds the allocation whose block holds the byte at `p`. */

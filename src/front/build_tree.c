@@ -44,8 +44,7 @@ static Node *new_node(TreeBuilder *builder, NodeKind kind, CXCursor cursor) {
     Node *node = NEW(Node);
     *node = (Node){.kind = kind, .cursor = cursor};
     node->type = ctype_of(&builder->unit->parse.types, clang_getCursorType(cursor));
-    /* libclang takes time in the depth of these to find their start, which is their first child's.
-     */
+    /* These start at their first child, which libclang takes time in their depth to find. */
     bool starts_with_child = kind == NODE_BINARY || kind == NODE_IMPLICIT || kind == NODE_INDEX ||
                              kind == NODE_MEMBER || kind == NODE_ASSIGN;
     if (!starts_with_child) node->where = locate(builder->unit, clang_getCursorLocation(cursor));
@@ -245,8 +244,7 @@ static Node *build_for(TreeBuilder *builder, CXCursor cursor) {
         bool is_written = token->kind != TOKEN_END && !token_is(token, ";");
         if (is_written && next < arrlen(parts) - 1) add(builder, node, parts[next++]);
         else adopt(node, new_node(builder, NODE_BLOCK, cursor));
-        while (token->kind != TOKEN_END && !token_is(token, ";")) token = token_skip(token);
-        token = token_skip(token);
+        token = token_skip(token_find(token, ";"));
     }
     arrfree(text);
     add(builder, node, marked[2]);
@@ -383,6 +381,23 @@ static Node *build_generic(TreeBuilder *builder, CXCursor cursor, CXCursor text)
     return node;
 }
 
+static bool is_variable_offset(CXCursor cursor, const CXCursor *parts) {
+    int64_t offset;
+    if (clang_getCursorType(cursor).kind != CXType_ULong) return false;
+    FOR_EACH (part, parts)
+        if (part.kind == CXCursor_MemberRef) return !evaluate_integer(cursor, &offset);
+    return false;
+}
+
+static Node *build_offsetof(TreeBuilder *builder, CXCursor cursor, const CXCursor *parts) {
+    Node *node = new_node(builder, NODE_OFFSET, cursor);
+    FOR_EACH (part, parts)
+        if (part.kind == CXCursor_MemberRef)
+            adopt(node, new_node(builder, NODE_MEMBER, clang_getCursorReferenced(part)));
+        else if (node->children && is_code(part)) add(builder, node, part);
+    return node;
+}
+
 /* libclang has no kind for these, so they are told apart by their children. */
 static Node *build_unexposed(TreeBuilder *builder, CXCursor cursor) {
     CXCursor *parts = children_of(cursor);
@@ -390,6 +405,8 @@ static Node *build_unexposed(TreeBuilder *builder, CXCursor cursor) {
     int64_t condition;
     if (arrlen(parts) == 1 && is_code(parts[0]) && start_together(cursor, parts[0])) {
         node = add(builder, new_node(builder, NODE_IMPLICIT, cursor), parts[0]);
+    } else if (is_variable_offset(cursor, parts)) {
+        node = build_offsetof(builder, cursor, parts);
     } else if (arrlen(parts) == 4 && is_code(parts[0]) && start_together(parts[0], parts[1])) {
         node = add(builder, add(builder, new_node(builder, NODE_CONDITIONAL, cursor), parts[0]),
                    parts[3]);
@@ -495,7 +512,6 @@ Node *body_of(Unit *unit, Symbol *function) {
         Symbol *parameter =
             symbol_of(unit, clang_Cursor_getArgument(function->cursor, (unsigned)i));
         parameter->scope = builder.scope;
-
         arrput(function->parameters, parameter);
     }
     FOR_EACH (part, parts)

@@ -220,6 +220,17 @@ static void check_rank_uses(Unit *unit, Node *expression) {
     arrfree(uses.reads);
 }
 
+/* `spawn (n); {...}` would run the block once, on the host. */
+static void check_stray_semicolon(Unit *unit, const Node *statement, const Node *next) {
+    if ((statement->kind != NODE_SPAWN && statement->kind != NODE_REQUIRE) ||
+        statement->cursor.kind != CXCursor_NullStmt || next->cursor.kind != CXCursor_CompoundStmt)
+        return;
+    diag_warning(unit->diagnostics, arrlast(statement->children)->where,
+                 "this ';' ends the %s, so the block after it is no part of it",
+                 describe(statement));
+    diag_help(unit->diagnostics, "remove the ';'");
+}
+
 static void check_node(const Around *around, Node *node) {
     check_placement(around, node);
     check_jumps(around, node);
@@ -231,6 +242,8 @@ static void check_node(const Around *around, Node *node) {
             check_node(around, child);
             continue;
         }
+        if (child_at && node->kind == NODE_BLOCK)
+            check_stray_semicolon(around->unit, node->children[child_at - 1], child);
         Around inner = *around;
         bool is_body = child_at == (node->kind == NODE_DO ? 0 : arrlen(node->children) - 1);
         if (is_body && (node->kind == NODE_LOOP || node->kind == NODE_DO))

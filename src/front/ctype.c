@@ -16,6 +16,12 @@ bool is_anonymous_field(CXCursor field) {
     return !is_name(take_string(clang_getCursorSpelling(field)));
 }
 
+CXType without_enum(CXType canonical) {
+    if (canonical.kind != CXType_Enum) return canonical;
+    return clang_getCanonicalType(
+        clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical)));
+}
+
 static bool add_leaves(const CType *type, int64_t offset, Leaf **leaves) {
     if (ctype_is_scalar(type)) {
         arrput(*leaves, ((Leaf){type->ir.kind, (int)offset}));
@@ -149,10 +155,7 @@ CType *ctype_of(TypeTable *table, CXType written) {
     type = NEW(CType);
     hmput(table->types, canonical.data[0], type);
 
-    CXType plain = canonical;
-    if (canonical.kind == CXType_Enum)
-        plain = clang_getEnumDeclIntegerType(clang_getTypeDeclaration(canonical));
-    enum CXTypeKind kind = clang_getCanonicalType(plain).kind;
+    enum CXTypeKind kind = without_enum(canonical).kind;
     *type = (CType){.kind = kind_of(kind),
                     .clang = canonical,
                     .is_const = clang_isConstQualifiedType(canonical),
@@ -205,10 +208,8 @@ const char *ctype_name(const CType *type) {
 
 const char *ctype_specifier(CType *type, RecordNamer *name_record, void *context) {
     if (type->kind == C_RECORD) return name_record(context, type);
-    if (type->clang.kind == CXType_Enum) {
-        CXType integer = clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type->clang));
-        return take_string(clang_getTypeSpelling(clang_getCanonicalType(integer)));
-    }
+    if (type->clang.kind == CXType_Enum)
+        return take_string(clang_getTypeSpelling(without_enum(type->clang)));
     if (type->is_variable_length) return NULL;
     if (!type->element) return arena_printf("__typeof__(%s)", ctype_name(type));
     const char *element = ctype_specifier(type->element, name_record, context);

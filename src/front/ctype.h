@@ -61,6 +61,9 @@ CType *ctype_decay(CType *type);
 bool find_field(const Record *record, const char *name, int **path);
 bool is_anonymous_field(CXCursor field);
 
+/* An enum's integer type; any other type stays. */
+CXType without_enum(CXType canonical);
+
 /* Gives a record without a name a spelling, from an expression that is it or leads to it. */
 void lend_name(CType *type, const char *example);
 

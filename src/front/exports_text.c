@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "front/exports_types.h"
+#include "front/lexer.h"
 #include "support/text.h"
 
 static bool is_array(CXType type) {
@@ -15,13 +16,13 @@ static bool is_function(CXType type) {
 
 bool is_cpp_keyword(const char *name) {
     static const char KEYWORDS[] =
-        " alignas alignof and and_eq bitand bitor bool catch char8_t char16_t char32_t class "
+        "alignas alignof and and_eq bitand bitor bool catch char8_t char16_t char32_t class "
         "co_await co_return co_yield compl concept const_cast consteval constexpr constinit "
         "decltype delete dynamic_cast explicit export false friend mutable namespace new noexcept "
         "not not_eq nullptr operator or or_eq private protected public reinterpret_cast requires "
         "static_assert static_cast template this thread_local throw true try typeid typename using "
-        "virtual wchar_t xor xor_eq ";
-    return strstr(KEYWORDS, arena_printf(" %s ", name));
+        "virtual wchar_t xor xor_eq";
+    return word_is_any(name, strlen(name), KEYWORDS);
 }
 
 /* The end of the parenthesised text that starts at `at`. */

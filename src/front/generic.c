@@ -36,10 +36,8 @@ static enum CXTypeKind basic_kind(const Token *first, const Token *end) {
 
 /* An enum is compatible with its integer type. */
 static enum CXTypeKind kind_of(const CType *type) {
-    CXType clang = type->clang;
-    if (clang.kind == CXType_Enum)
-        clang = clang_getEnumDeclIntegerType(clang_getTypeDeclaration(clang));
-    return clang.kind == CXType_Char_U ? CXType_Char_S : clang.kind;
+    enum CXTypeKind kind = without_enum(type->clang).kind;
+    return kind == CXType_Char_U ? CXType_Char_S : kind;
 }
 
 static bool are_compatible(const CType *a, const CType *b) {
@@ -79,16 +77,11 @@ static Match match_type(Unit *unit, const CType *type, const Token *first, const
     return basic_kind(first, end) == kind_of(type) ? MATCHES : DIFFERS;
 }
 
-static const Token *skip_to(const Token *token, const char *spelling) {
-    while (token->kind != TOKEN_END && !token_is(token, spelling)) token = token_skip(token);
-    return token;
-}
-
 int select_generic(Unit *unit, const CType *controlling, const char *operands) {
     int fallback = -1, arm = 0;
     bool is_sure = true;
-    for (const Token *comma = skip_to(lex(operands) + 1, ","); comma->kind != TOKEN_END; arm++) {
-        const Token *colon = skip_to(comma, ":");
+    for (const Token *comma = token_find(lex(operands) + 1, ","); comma->kind != TOKEN_END; arm++) {
+        const Token *colon = token_find(comma, ":");
         if (token_is(comma + 1, "default")) {
             fallback = arm;
         } else {
@@ -96,7 +89,7 @@ int select_generic(Unit *unit, const CType *controlling, const char *operands) {
             if (match == MATCHES) return arm;
             is_sure &= match == DIFFERS;
         }
-        comma = skip_to(colon, ",");
+        comma = token_find(colon, ",");
     }
     return is_sure ? fallback : -1;
 }

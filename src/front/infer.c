@@ -10,8 +10,6 @@
 #include "front/prelude.h"
 #include "front/unit.h"
 
-static const char *word_at(const char *text) { return arena_copy(text, word_length(text)); }
-
 bool add_missing_return_types(Unit *unit) {
     struct {
         char *key;

@@ -13,6 +13,8 @@ size_t word_length(const char *text) {
     return length;
 }
 
+const char *word_at(const char *text) { return arena_copy(text, word_length(text)); }
+
 bool word_is_any(const char *word, size_t length, const char *spellings) {
     for (const char *at = spellings; *at; at += strspn(at, " ")) {
         size_t span = strcspn(at, " ");
@@ -28,6 +30,11 @@ bool token_is(const Token *token, const char *spelling) {
 
 bool token_is_any(const Token *token, const char *spellings) {
     return word_is_any(token->text, token->length, spellings);
+}
+
+const Token *token_find(const Token *token, const char *spelling) {
+    while (token->kind != TOKEN_END && !token_is(token, spelling)) token = token_skip(token);
+    return token;
 }
 
 /* The length of the backslash and newline at `at`, or 0. */

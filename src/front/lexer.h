@@ -29,11 +29,15 @@ bool token_is_any(const Token *token, const char *spellings);
 bool word_is_any(const char *word, size_t length, const char *spellings);
 bool is_word_byte(char byte);
 size_t word_length(const char *text);
+/* A copy of the word that the text starts with. */
+const char *word_at(const char *text);
 
 /* The token after this one, or after the bracket that closes it. */
 static inline const Token *token_skip(const Token *token) {
     return token->kind == TOKEN_END ? token : token + token->partner + 1;
 }
+/* The next such token outside brackets, or the last of all. */
+const Token *token_find(const Token *token, const char *spelling);
 static inline const char *token_end(const Token *token) { return token->text + token->length; }
 
 #endif

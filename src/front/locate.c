@@ -40,3 +40,12 @@ Source *locate_in_source(Unit *unit, CXSourceLocation location, size_t *offset) 
     if (source) *offset = source_original_offset(source, edited_offset);
     return source;
 }
+
+const char *text_from(CXCursor cursor) {
+    CXFile file;
+    unsigned offset;
+    clang_getFileLocation(clang_getCursorLocation(cursor), &file, NULL, NULL, &offset);
+    const char *text =
+        file ? clang_getFileContents(clang_Cursor_getTranslationUnit(cursor), file, NULL) : NULL;
+    return text ? text + offset : "";
+}

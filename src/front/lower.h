@@ -142,7 +142,6 @@ Function *math_operator(Lowering *lowering, Symbol *symbol);
 
 /* lower_form.c */
 Instr *lower_form(Lowering *lowering, Node *node);
-
 Instr *lower_form_assignment(Lowering *lowering, Node *node);
 /* These report an operand that does not do, and return whether it does. */
 bool expect_operand(Lowering *lowering, const Node *form, int index, bool is_right,

@@ -159,6 +159,19 @@ static Instr *as_declared(Lowering *lowering, const Node *call, Instr *value) {
                : NULL;
 }
 
+/* The user may have written a macro, such as isdigit, and never have heard of the callee. */
+static void report_missing_body(Lowering *lowering, const Node *call) {
+    const char *name = call->symbol->name, *written = word_at(text_from(call->cursor));
+    if (*written && strcmp(written, name) != 0)
+        ERROR(lowering, call,
+              "thread code cannot use '%s': it calls '%s', whose body is not in this file", written,
+              name);
+    else
+        ERROR(lowering, call, "thread code cannot call '%s', whose body is not in this file", name);
+    HELP(lowering, "include its definition, or call it from a require; of the library, threads "
+                   "have <math.h>, abs, memcpy, memset, printf and assert");
+}
+
 Instr *lower_call(Lowering *lowering, Node *node) {
     Symbol *callee = node->symbol;
     if (!callee) {
@@ -174,10 +187,6 @@ Instr *lower_call(Lowering *lowering, Node *node) {
             has_arguments(node, LIBRARY[i].parameters))
             return as_declared(lowering, node, LIBRARY[i].lower(lowering, node));
     if (body_of(lowering->unit, callee)) return lower_defined_call(lowering, node);
-
-    ERROR(lowering, node, "thread code cannot call '%s', whose body is not in this file",
-          callee->name);
-    HELP(lowering, "include its definition, or call it from a require; of the library, threads "
-                   "have <math.h>, abs, memcpy, memset, printf and assert");
+    report_missing_body(lowering, node);
     return NULL;
 }

@@ -247,6 +247,26 @@ static Instr *lower_choice(Lowering *lowering, Node *node) {
     return NULL;
 }
 
+static Instr *lower_offsetof(Lowering *lowering, Node *node) {
+    Instr *offset = build_zero(&lowering->at, U64);
+    const CType *type = node->children[0]->type;
+    FOR_EACH (step, node->children) {
+        Instr *bytes;
+        if (step->cursor.kind == CXCursor_FieldDecl) {
+            type = step->type;
+            bytes =
+                build_integer(&lowering->at, U64, clang_Cursor_getOffsetOfField(step->cursor) / 8);
+        } else {
+            type = type->element;
+            Instr *index = convert_scalar(lowering, lower_value(lowering, step), U64);
+            bytes = build_binary(&lowering->at, OP_MUL, index,
+                                 build_integer(&lowering->at, U64, type->ir.size));
+        }
+        offset = build_binary(&lowering->at, OP_ADD, offset, bytes);
+    }
+    return offset;
+}
+
 static Instr *lower_other(Lowering *lowering, Node *node) {
     Instr *constant = evaluate(lowering, node);
     if (constant) return constant;
@@ -278,6 +298,7 @@ static Instr *lower_by_kind(Lowering *lowering, Node *node) {
     case NODE_CALL: return lower_call(lowering, node);
     case NODE_FORM: return lower_form(lowering, node);
     case NODE_VALUE_BLOCK: return lower_block(lowering, node->children[0]);
+    case NODE_OFFSET: return lower_offsetof(lowering, node);
     default: return lower_other(lowering, node);
     }
 }

@@ -93,7 +93,6 @@ static bool is_first_mention(Capture *capture, Symbol *symbol) {
 
 static void add_capture(Capture *capture, Instr *operand, const char *type, const char *name,
                         bool is_written_back) {
-
     ptrdiff_t index = arrlen(capture->captures);
     arrput(capture->captures, operand);
     text_printf(&capture->opening,
@@ -240,7 +239,6 @@ void lower_require(Lowering *lowering, Node *node) {
     Capture capture = {.lowering = lowering, .require = node};
     if (lower_plain_resize(&capture)) return;
     collect_captures(&capture, node->children[0]);
-
     clang_visitChildren(node->cursor, declare_mention, &capture);
     Instr *new_size = capture.reads_size ? capture_size(&capture) : NULL;
 

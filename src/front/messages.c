@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "front/lexer.h"
-
 #include "front/unit.h"
 
 Message *messages_of(Unit *unit) {
@@ -85,6 +84,26 @@ static void report_notes(Unit *unit, CXDiagnostic diagnostic) {
     }
 }
 
+/* For those who write what they know from CUDA. */
+static const char *advice_for_cuda(const char *name) {
+    static const struct {
+        const char *names, *advice;
+    } ADVICE[] = {
+        {"__device__ __host__ __forceinline__",
+         "leave it out: threads can call any function whose body is in this file"},
+        {"__global__", "write an ordinary function, with 'spawn (n)' around the threads' work"},
+        {"__constant__", "write 'static const', or read a host variable in the spawn"},
+        {"threadIdx blockIdx blockDim gridDim",
+         "use thread.rank and thread.size, or thread.group.rank, .id and .size in a 'spawn (n, "
+         "256)'"},
+        {"__syncthreads", "write 'thread.group.barrier;', or 'barrier;' to wait for all threads"},
+        {"__threadfence", "write 'thread.fence()'"},
+    };
+    for (size_t i = 0; i < COUNT_OF(ADVICE); i++)
+        if (word_is_any(name, strlen(name), ADVICE[i].names)) return ADVICE[i].advice;
+    return NULL;
+}
+
 static void report_undeclared(Unit *unit, CXSourceLocation location, const char *text) {
     Location where = locate(unit, location);
     const char *quoted = strchr(text, '\'') + 1, *name = arena_copy(quoted, strcspn(quoted, "'"));
@@ -100,6 +119,9 @@ static void report_undeclared(Unit *unit, CXSourceLocation location, const char 
                   "reduce, scan and sort_idx");
     } else if (is_reserved_word(name) && is_spelled_in_source(unit, location, name)) {
         report_reserved(unit, where, name);
+    } else if (advice_for_cuda(name)) {
+        diag_error(unit->diagnostics, where, "'%s' is CUDA, and BSGP has no such word", name);
+        diag_help(unit->diagnostics, "%s", advice_for_cuda(name));
     } else {
         diag_error(unit->diagnostics, where, "%s", text);
         if (word_is_any(name, strlen(name), "min max"))
@@ -110,6 +132,11 @@ static void report_undeclared(Unit *unit, CXSourceLocation location, const char 
     }
 }
 
+static const Form *form_at(Unit *unit, CXSourceLocation location) {
+    const char *word = text_at(unit, location);
+    return form_with_alias(word, word_length(word)) ?: form_named(word, word_length(word));
+}
+
 static void report_error(Unit *unit, CXDiagnostic diagnostic) {
     const char *text = text_of(diagnostic);
     CXSourceLocation location = clang_getDiagnosticLocation(diagnostic);
@@ -118,9 +145,7 @@ static void report_error(Unit *unit, CXDiagnostic diagnostic) {
         return;
     }
     /* At a form's own name, the fault is in what the prelude made of the operands. */
-    const char *spelled = text_at(unit, location);
-    const Form *form = form_with_alias(spelled, word_length(spelled));
-    if (!form) form = form_named(spelled, word_length(spelled));
+    const Form *form = form_at(unit, location);
     if (form && form->shape == SHAPE_ATOMIC && strstr(text, "expected identifier")) {
         diag_error(unit->diagnostics, locate(unit, location),
                    "'%s' is built in, and cannot be declared", form->name);
@@ -135,6 +160,14 @@ static void report_error(Unit *unit, CXDiagnostic diagnostic) {
                   form->shape == SHAPE_FOLD
                       ? "; only an operator that is a function takes an identity"
                       : "");
+        return;
+    }
+    CXSourceLocation callee = clang_getRangeStart(clang_getDiagnosticRange(diagnostic, 0));
+    form = form_at(unit, callee);
+    if (form && form->shape == SHAPE_VARIABLE && after_prefix(text, "called object type")) {
+        diag_error(unit->diagnostics, locate(unit, callee), "'%s' is a value, not a function",
+                   form->name);
+        diag_help(unit->diagnostics, "leave out the brackets");
         return;
     }
     diag_error(unit->diagnostics, locate(unit, location), "%s", text);

@@ -24,7 +24,6 @@ static bool is_prefix(const Token *token) {
 
 static void count(Depth *depth, Depth outer, const Token *token) {
     bool ends_item = token_is_any(token, ", ; {");
-
     depth->tokens = ends_item ? outer.tokens : depth->tokens + 1;
     depth->prefixes = ends_item || !is_prefix(token) ? outer.prefixes : depth->prefixes + 1;
     if (token_is(token, "if"))

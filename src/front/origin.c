@@ -15,9 +15,7 @@ static bool is_fresh_or_null(Node *value) {
     value = without_casts(value);
     if (value->kind == NODE_CONDITIONAL && arrlen(value->children) == 3)
         return is_fresh_or_null(value->children[1]) && is_fresh_or_null(value->children[2]);
-    int64_t number;
-    return is_allocation(value) ||
-           (value->is_constant && evaluate_integer(value->cursor, &number) && !number);
+    return is_allocation(value) || is_null_constant(value);
 }
 
 /* The operands of forms have lost their implicit conversions. */
@@ -26,20 +24,12 @@ static bool is_read(Node *use) {
            (use->parent->form && assigned_operand(use->parent) != use);
 }
 
-/* In `int a[restrict]` libclang does not show the qualifier, so this reads what follows the name.
- */
+/* In `int a[restrict]` libclang hides the qualifier, so this reads what follows the name. */
 static bool is_restrict(const Symbol *variable) {
     CXType type = clang_getCanonicalType(clang_getCursorType(variable->cursor));
     if (type.kind == CXType_Pointer) return clang_isRestrictQualifiedType(type);
-    CXFile file;
-    unsigned offset;
-    size_t size = 0;
-    clang_getFileLocation(clang_getCursorLocation(variable->cursor), &file, NULL, NULL, &offset);
-    const char *text =
-        clang_getFileContents(clang_Cursor_getTranslationUnit(variable->cursor), file, &size);
-    if (!text) return false;
-    const char *end = memchr(text + offset, ']', size - offset) ?: text + offset;
-    const Token *token = lex(arena_copy(text + offset, (size_t)(end - text) - offset)) + 1;
+    const char *text = text_from(variable->cursor), *end = strchr(text, ']') ?: text;
+    const Token *token = lex(arena_copy(text, (size_t)(end - text))) + 1;
     if (token->kind != TOKEN_WORD || !token_is(token, variable->name) || !token_is(token + 1, "["))
         return false;
     for (token += 2; token_is_any(token, "const volatile static");) token++;

@@ -18,7 +18,6 @@ typedef struct {
         Symbol *key;
         Access *value;
     } *accesses;
-
 } Par;
 
 static const char *path_from(Node *object) {

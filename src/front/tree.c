@@ -59,6 +59,11 @@ bool evaluate_real(CXCursor expression, double *number) {
     return is_known;
 }
 
+bool is_null_constant(const Node *node) {
+    int64_t number;
+    return node->is_constant && evaluate_integer(node->cursor, &number) && !number;
+}
+
 static uint32_t read_digits(const char **at, size_t most, int base) {
     char digits[9] = {0};
     for (size_t i = 0; i < most && isxdigit((unsigned char)**at); i++) digits[i] = *(*at)++;

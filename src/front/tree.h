@@ -23,13 +23,14 @@ typedef enum {
     NODE_CONDITIONAL, /* condition, [if true,] if false */
     NODE_CHOICE,      /* the arms of _Generic or __builtin_choose_expr; .chosen */
     NODE_INDEX,       /* pointer and index, in either order */
-    NODE_MEMBER,      /* record or pointer; .name. As a designator it has no child. */
+    NODE_MEMBER,      /* record or pointer; .name. In a designator it has no child. */
     NODE_CALL,        /* callee, arguments; .symbol if the callee is a function's name */
     NODE_FORM,        /* operands; .form, and for a fold .name, the operator's */
     NODE_LIST,        /* the items of an initialiser in braces */
     NODE_DESIGNATION, /* members and indices, value */
     NODE_LITERAL,     /* the list of a compound literal */
     NODE_VALUE_BLOCK, /* the block of a statement expression */
+    NODE_OFFSET,      /* the members and indices of an offsetof that is not constant */
     NODE_OTHER,       /* anything else, with its parts */
 
     NODE_BLOCK,    /* statements */
@@ -132,6 +133,7 @@ Symbol *root_variable(Node *lvalue);
 /* libclang's evaluation ignores side effects, so these are for constant expressions only. */
 bool evaluate_integer(CXCursor expression, int64_t *number);
 bool evaluate_real(CXCursor expression, double *number);
+bool is_null_constant(const Node *node);
 /* The bytes of a string literal, without the final zero, as an stb_ds array. */
 char *string_bytes(CXCursor literal);
 const char *string_text(CXCursor literal);

@@ -81,6 +81,8 @@ File file_of(Unit *unit, CXFile file);
 Location locate(Unit *unit, CXSourceLocation location);
 /* The BSGP file of that place and the offset in its text, or NULL. */
 Source *locate_in_source(Unit *unit, CXSourceLocation location, size_t *offset);
+/* The file's text from the cursor's place on, as libclang read it; empty if there is no file. */
+const char *text_from(CXCursor cursor);
 
 /* symbols.c */
 Symbol *symbol_of(Unit *unit, CXCursor declaration);
