@@ -3,6 +3,7 @@
 #ifndef BSGP_CPU_H
 #define BSGP_CPU_H
 
+#include "cpu_vectors.h"
 #include "thread.h"
 
 #define BSGP_PRINT __builtin_printf
@@ -71,22 +72,55 @@ typedef struct {
     _Alignas(64) bsgp_i64 value;
 } bsgp_counter;
 
-enum { BSGP_LANES = 16, BSGP_SPINS = 200, BSGP_PRIVATE_BINS = 1 << 16 };
+enum { BSGP_LANES = 16, BSGP_SPINS = 2000, BSGP_PRIVATE_BINS = 1 << 16 };
 
 extern int bsgp_yield_core(void) __asm__("sched_yield");
+extern int bsgp_worker_count(void) __asm__("omp_get_num_threads");
 
-/* Tiles are handed out in order, so the one whose turn it is always has a worker. */
-BSGP_INLINE bsgp_i64 bsgp_next_tile(bsgp_counter *next) {
-    return __atomic_fetch_add(&next->value, 1, __ATOMIC_RELAXED);
+/* The tiles that a worker has taken and not yet run. It takes `step` at a time. */
+typedef struct {
+    bsgp_i64 step, next, end;
+} bsgp_claim;
+
+/* A light tile takes little longer than the counter does to move between cores. */
+BSGP_INLINE bsgp_i64 bsgp_light_step(bsgp_i64 tiles) {
+    return BSGP_MIN(1 + tiles / (8 * bsgp_worker_count()), 16);
 }
 
-BSGP_INLINE void bsgp_await_turn(const bsgp_counter *turn, bsgp_i64 tile) {
-    for (unsigned spins = 0; __atomic_load_n(&turn->value, __ATOMIC_ACQUIRE) != tile; spins++)
+/* Tiles are handed out in order, so the one whose turn it is always has a worker. */
+BSGP_INLINE bsgp_i64 bsgp_next_tile(bsgp_counter *counter, bsgp_claim *claim) {
+    if (claim->next == claim->end) {
+        claim->next = __atomic_fetch_add(&counter->value, claim->step, __ATOMIC_RELAXED);
+        claim->end = claim->next + claim->step;
+    }
+    return claim->next++;
+}
+
+BSGP_INLINE void bsgp_await_turn(const bsgp_i64 *turn, bsgp_i64 tile) {
+    for (unsigned spins = 0; __atomic_load_n(turn, __ATOMIC_ACQUIRE) != tile; spins++)
         if (spins >= BSGP_SPINS) bsgp_yield_core();
 }
 
-BSGP_INLINE void bsgp_end_turn(bsgp_counter *turn, bsgp_i64 tile) {
-    __atomic_store_n(&turn->value, tile + 1, __ATOMIC_RELEASE);
+BSGP_INLINE void bsgp_end_turn(bsgp_i64 *turn, bsgp_i64 tile) {
+    __atomic_store_n(turn, tile + 1, __ATOMIC_RELEASE);
+}
+
+/* Lists the places of the flags that are 1, four flags at a time. The others are 0. */
+BSGP_INLINE void bsgp_list_flags(const bsgp_u8 *flags, int count, bsgp_u16 *places) {
+    typedef bsgp_u16 Four __attribute__((vector_size(8), aligned(2), may_alias));
+    static const Four set_bits[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
+                                      {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},
+                                      {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    Four first = {0};
+    const bsgp_u8 *at = flags;
+#pragma GCC unroll 4
+    for (; at < flags + (count & -4); at += 4, first += 4) {
+        bsgp_u32 four = at[0] | at[1] << 8 | at[2] << 16 | at[3] << 24;
+        /* The top byte of one product has the flags as bits, and that of the other their sum. */
+        *(Four *)places = first + set_bits[four * 0x01020408 >> 24];
+        places += four * 0x01010101 >> 24;
+    }
+    for (; at < flags + count; places += *at++) *places = (bsgp_u16)(at - flags);
 }
 
 /* Leaves the fold of all in values[0]. */

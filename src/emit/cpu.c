@@ -5,6 +5,9 @@
 
 enum { LIGHT_TILE = 4096, HEAVY_TILE = 256, TILE_WORDS = 16384 };
 
+/* Whether a rank takes a few nanoseconds at most, in code that may be vectorised. */
+static bool is_light(const Kernel *kernel) { return !kernel->is_heavy && !kernel->has_groups; }
+
 static int tile_size(const Kernel *kernel) {
     if (kernel->has_groups) return kernel->block;
     int tile = kernel->is_heavy ? HEAVY_TILE : LIGHT_TILE;
@@ -13,6 +16,15 @@ static int tile_size(const Kernel *kernel) {
         if (scanned_bytes(&phase) / 4 > words) words = scanned_bytes(&phase) / 4;
     while (kernel->has_scans && tile > 1 && tile * words > TILE_WORDS) tile /= 2;
     return tile;
+}
+
+/* Waking the other workers takes about as long as SERIAL_CODE instructions do over a light tile. */
+static int most_serial_tiles(const Kernel *kernel) {
+    enum { SERIAL_CODE = 48 };
+    ptrdiff_t code = 1;
+    FOR_EACH (phase, kernel->phases)
+        FOR_EACH (unit, phase.units) code += arrlen(unit.code);
+    return is_light(kernel) && code < SERIAL_CODE ? SERIAL_CODE / code : 1;
 }
 
 static void put_entry(Writer *writer, const char *self) {
@@ -70,37 +82,67 @@ static void put_held_copies(Writer *writer, bool stores) {
     shfree(members.types);
 }
 
-/* Ends a loop over the tile's ranks with their part of a scan, and starts the next loop. */
-static void put_scan(Writer *writer, int phase) {
-    const Kernel *kernel = writer->kernel;
-    const char *fold = arena_printf("%s_scan%d", kernel->name, phase);
-    bool packs = kernel->filter && phase == arrlen(kernel->phases) - 2;
-    const char *count =
-        packs ? arena_printf("sum%d.%s", phase, member_name(kernel->phases[phase].scans[0])) : NULL;
-    if (packs) put(writer, "packed[%s] = %s_pack(bsgp_in, bsgp_late, &one);", count, kernel->name);
-    else put(writer, "prefix%d[i] = sum%d;", phase, phase);
-    put(writer, "sum%d = %s_combine(bsgp_in, bsgp_late, sum%d, %s_take(bsgp_in, bsgp_late, &one));",
-        phase, fold, phase, fold);
-    if (!packs) put_held_copies(writer, true);
+/* Whether all that the phase scans are plain sums of 32-bit integers. Their prefixes are then found
+ * apart from the thread code, so that both can be vectorised. */
+static bool scans_plain_sums(const Kernel *kernel, int phase) {
+    FOR_EACH (scan, kernel->phases[phase].scans)
+        if (scan->combiner.kind != COMBINE_ADD || !type_is_integer(scan->type) ||
+            scan->type.size != 4 || arrlen(scan->args) > 3)
+            return false;
+    return is_light(kernel);
+}
+
+/* Adds `own` to the tile's sum and ends the loop. The tile then waits for those before it. */
+static void put_tile_sum(Writer *writer, const char *fold, int phase) {
+    put(writer, "sum%d = %s_combine(bsgp_in, bsgp_late, sum%d, own);", phase, fold, phase);
     put(writer, "}");
     put(writer, "bsgp_await_turn(&shared->turn%d, index);", phase);
     put(writer, "const %s before%d = shared->total%d;", fold, phase, phase);
     put(writer, "shared->total%d = %s_combine(bsgp_in, bsgp_late, before%d, sum%d);", phase, fold,
         phase, phase);
     put(writer, "bsgp_end_turn(&shared->turn%d, index);", phase);
-    put(writer, "for (int i = 0; i < %s; i++) {", packs ? count : "count");
-    if (packs) {
-        put(writer, "%s_rank one;", kernel->name);
-        put(writer, "%s_unpack(&one, before%d.%s + i, packed[i]);", kernel->name, phase,
-            member_name(kernel->phases[phase].scans[0]));
-        return;
-    }
-    put(writer, "%s_rank one;", kernel->name);
+}
+
+/* Ends a loop over the tile's ranks with their part of a scan, and starts the next loop. */
+static void put_scan(Writer *writer, const char *fold, int phase) {
+    bool is_plain = scans_plain_sums(writer->kernel, phase);
+    if (is_plain) put(writer, "%s_give(&one, own);", fold);
+    else put(writer, "prefix%d[i] = sum%d;", phase, phase);
+    put_held_copies(writer, true);
+    put_tile_sum(writer, fold, phase);
+    if (is_plain)
+        FOR_EACH (scan, writer->kernel->phases[phase].scans)
+            put(writer, "bsgp_running_sums((bsgp_u32 *)held_%s, count, before%d.%s);",
+                member_name(scan), phase, member_name(scan));
+    put(writer, "for (int i = 0; i < count; i++) {");
+    put(writer, "%s_rank one;", writer->kernel->name);
     put(writer, "one.rank = first + i;");
     put(writer, "one.alive = 1;");
     put_held_copies(writer, false);
-    put(writer, "%s_give(&one, %s_combine(bsgp_in, bsgp_late, before%d, prefix%d[i]));", fold, fold,
-        phase, phase);
+    if (!is_plain)
+        put(writer, "%s_give(&one, %s_combine(bsgp_in, bsgp_late, before%d, prefix%d[i]));", fold,
+            fold, phase, phase);
+}
+
+/* The same for the scan of a kill: the next loop is over the survivors. Light code only flags
+ * them, so that it can be vectorised. */
+static void put_filter(Writer *writer, const char *fold, int phase) {
+    const Kernel *kernel = writer->kernel;
+    const char *name = kernel->name, *kept = member_name(kernel->phases[phase].scans[0]);
+    const char *survivors = arena_printf("sum%d.%s", phase, kept);
+    put(writer, "packed[%s] = %s_pack(bsgp_in, bsgp_late, &one);",
+        is_light(kernel) ? "i" : survivors, name);
+    if (is_light(kernel)) put(writer, "flags[i] = own.%s;", kept);
+    put_tile_sum(writer, fold, phase);
+    if (is_light(kernel)) {
+        put(writer, "bsgp_u16 places[%d];", tile_size(kernel));
+        put(writer, "bsgp_list_flags(flags, count, places);");
+        put(writer, "#pragma GCC unroll 4");
+        put(writer, "for (int i = 0; i < %s; i++) packed[i] = packed[places[i]];", survivors);
+    }
+    put(writer, "for (int i = 0; i < %s; i++) {", survivors);
+    put(writer, "%s_rank one;", name);
+    put(writer, "%s_unpack(&one, before%d.%s + i, packed[i]);", name, phase, kept);
 }
 
 static void put_phases(Writer *writer, const char *lane) {
@@ -109,7 +151,11 @@ static void put_phases(Writer *writer, const char *lane) {
     put_entry(writer, "one");
     FOR_EACH (phase, kernel->phases) {
         put(writer, "%s", phase_call(kernel, phase_at, "one", arena_printf("&sums[%s]", lane)));
-        if (phase.scans) put_scan(writer, (int)phase_at);
+        if (!phase.scans) continue;
+        const char *fold = arena_printf("%s_scan%d", kernel->name, (int)phase_at);
+        bool packs = kernel->filter && phase_at == arrlen(kernel->phases) - 2;
+        put(writer, "const %s own = %s_take(bsgp_in, bsgp_late, &one);", fold, fold);
+        (packs ? put_filter : put_scan)(writer, fold, (int)phase_at);
     }
 }
 
@@ -122,7 +168,7 @@ static void put_ranks(Writer *writer) {
     put(writer,
         "for (int i = 0; i < BSGP_LANES; i++) sums[i] = %s_sums_identity(bsgp_in, bsgp_late);",
         name);
-    if (kernel->filter) put(writer, "%s_packed packed[%d];", name, tile);
+    if (kernel->filter) put(writer, "%s_packed packed[%d]; bsgp_u8 flags[%d];", name, tile, tile);
     FOR_EACH (phase, kernel->phases) {
         int at = (int)phase_at;
         if (phase.scans)
@@ -149,8 +195,11 @@ static void put_worker(Writer *writer) {
     const Kernel *kernel = writer->kernel;
     const char *name = kernel->name;
     int tile = tile_size(kernel);
-    put(writer, "static void %s_work(const %s_in *parameters, %s_shared *shared) {", name, name,
-        name);
+    const char *parameters =
+        arena_printf("(const %s_in *parameters, %s_shared *shared)", name, name);
+    if (is_light(kernel))
+        put(writer, "BSGP_VECTORISED(%s_work, %s, (parameters, shared)) {", name, parameters);
+    else put(writer, "static void %s_work%s {", name, parameters);
     put(writer, "const %s_in in = *parameters, *bsgp_in = &in;", name);
     put_late_values(writer);
     if (kernel->histogram)
@@ -159,7 +208,10 @@ static void put_worker(Writer *writer) {
     if (kernel->has_groups)
         put(writer, "%s_rank *self = __builtin_malloc(%d * sizeof *self);", name, tile);
     else if (kernel->has_scans) put_held_arrays(writer, tile);
-    put(writer, "for (bsgp_i64 index; (index = bsgp_next_tile(&shared->next)) < shared->tiles;) {");
+    put(writer, "const bsgp_i64 tiles = shared->tiles;");
+    put(writer, "bsgp_claim claim = {%s};",
+        is_light(kernel) && !kernel->has_scans ? "bsgp_light_step(tiles)" : "1");
+    put(writer, "for (bsgp_i64 index; (index = bsgp_next_tile(&shared->next, &claim)) < tiles;) {");
     put(writer, "const %s first = index * %d;", rank_type(writer), tile);
     put(writer, "int count = BSGP_MIN(bsgp_size - first, %d);", tile);
     if (writer->plan->can_fail)
@@ -193,7 +245,7 @@ static void put_run(Writer *writer) {
         if (phase.scans)
             put(writer, "shared.total%d = %s_scan%d_identity(bsgp_in, bsgp_late);", (int)phase_at,
                 name, (int)phase_at);
-    put(writer, "if (shared.tiles == 1) {");
+    put(writer, "if (shared.tiles <= %d) {", most_serial_tiles(kernel));
     put(writer, "%s_work(bsgp_in, &shared);", name);
     put(writer, "} else {");
     put(writer, "#pragma omp parallel");
@@ -224,9 +276,9 @@ void put_cpu_kernel(Writer *writer) {
     put(writer, "typedef struct {");
     put(writer, "bsgp_i64 tiles;");
     put(writer, "bsgp_counter next;");
-    FOR_EACH (phase, kernel->phases)
+    FOR_EACH (phase, kernel->phases) /* a total comes in the same cache line as its turn */
         if (phase.scans)
-            put(writer, "bsgp_counter turn%d; %s_scan%d total%d;", (int)phase_at, name,
+            put(writer, "_Alignas(64) bsgp_i64 turn%d; %s_scan%d total%d;", (int)phase_at, name,
                 (int)phase_at, (int)phase_at);
     put(writer, "} %s_shared;", name);
     put_worker(writer);
