@@ -3,122 +3,179 @@
 
 #include <string.h>
 
-/* Runs `statement` for i from 0 to count, with Element the unsigned type of that many bytes. */
-#define FOR_ELEMENTS_OF(Type, count, statement)                                                    \
+/* Runs the statements with Element the unsigned type of that many bytes. */
+#define WITH_TYPE(Type, ...)                                                                       \
     {                                                                                              \
         typedef Type __attribute__((may_alias)) Element;                                           \
-        _Pragma("omp simd") for (int i = 0; i < (count); i++) statement;                           \
+        __VA_ARGS__;                                                                               \
     }
-#define FOR_ELEMENTS(bytes, count, statement)                                                      \
+#define WITH_ELEMENT(bytes, ...)                                                                   \
     switch (bytes) {                                                                               \
-    case 1: FOR_ELEMENTS_OF(bsgp_u8, count, statement) break;                                      \
-    case 2: FOR_ELEMENTS_OF(bsgp_u16, count, statement) break;                                     \
-    case 4: FOR_ELEMENTS_OF(bsgp_u32, count, statement) break;                                     \
-    default: FOR_ELEMENTS_OF(bsgp_u64, count, statement) break;                                    \
+    case 1: WITH_TYPE(bsgp_u8, __VA_ARGS__) break;                                                 \
+    case 2: WITH_TYPE(bsgp_u16, __VA_ARGS__) break;                                                \
+    case 4: WITH_TYPE(bsgp_u32, __VA_ARGS__) break;                                                \
+    default: WITH_TYPE(bsgp_u64, __VA_ARGS__) break;                                               \
+    }
+/* The same for a key, and makes `is_float` a constant. */
+#define WITH_KEY(key, ...)                                                                         \
+    if ((key).kind != BSGP_KEY_FLOAT) {                                                            \
+        const bool is_float = false;                                                               \
+        WITH_ELEMENT((key).bytes, __VA_ARGS__)                                                     \
+    } else {                                                                                       \
+        const bool is_float = true;                                                                \
+        if ((key).bytes == 4) WITH_TYPE(bsgp_u32, __VA_ARGS__)                                     \
+        else WITH_TYPE(bsgp_u64, __VA_ARGS__)                                                      \
+    }
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
+#define FOR_SIMD(count) _Pragma("omp simd") for (int i = 0; i < (count); i++)
+
+/* Within WITH_KEY, where `flip` is from flip_of. */
+#define ORDER_OF(bits)                                                                             \
+    ((Element)(is_float ? sort_order_of(bits, sizeof(Element), BSGP_KEY_FLOAT) : (bits) ^ flip))
+#define KEY_OF(order)                                                                              \
+    ((Element)(is_float ? sort_key_of(order, sizeof(Element), BSGP_KEY_FLOAT) : (order) ^ flip))
+
+static bsgp_u64 flip_of(bsgp_sort_key key) { return sort_order_of(0, key.bytes, key.kind); }
+
+/* `pairs` of the keys have a next one. The loops keep to the keys' width, for more to a vector. */
+#define SURVEY_KEYS(keys, count, pairs, survey)                                                    \
+    Element highest = 0, lowest = ~(Element)0, ones = 0, common = lowest, lossy = 0, descents = 0; \
+    PRAGMA(omp simd reduction(max : highest) reduction(min : lowest) reduction(| : ones, lossy)    \
+               reduction(& : common))                                                              \
+    for (int i = 0; i < (count); i++) {                                                            \
+        Element order = ORDER_OF((keys)[i]);                                                       \
+        highest = order > highest ? order : highest;                                               \
+        lowest = order < lowest ? order : lowest;                                                  \
+        ones |= order, common &= order;                                                            \
+        lossy |= (keys)[i] ^ KEY_OF(order);                                                        \
+    }                                                                                              \
+    _Pragma("omp simd reduction(| : descents)") for (int i = 0; i < (pairs); i++) descents |=      \
+        ORDER_OF((keys)[i]) > ORDER_OF((keys)[i + 1]);                                             \
+    (survey) = (SortSurvey) {                                                                      \
+        .highest = highest, .inverse_of_lowest = ~(bsgp_u64)lowest, .ones = ones,                  \
+        .zeros = ~(bsgp_u64)common, .descents = descents ? ~0ULL : 0, .lossy = lossy               \
     }
 
-static void read_array(const void *array, int bytes, bsgp_i64 first, int count, bsgp_u64 *to) {
-    FOR_ELEMENTS(bytes, count, to[i] = ((const Element *)array)[first + i])
+BSGP_VECTORISED(survey_batch,
+                (const bsgp_sort_key *key, bsgp_i64 first, int count, int pairs,
+                 SortSurvey *survey),
+                (key, first, count, pairs, survey)) {
+    bsgp_u64 flip = flip_of(*key);
+    WITH_KEY(*key, const Element *keys = (const Element *)key->in + first;
+             SURVEY_KEYS(keys, count, pairs, *survey))
 }
 
-static void write_array(void *array, int bytes, bsgp_i64 first, int count, const bsgp_u64 *from) {
-    FOR_ELEMENTS(bytes, count, ((Element *)array)[first + i] = (Element)from[i])
+bsgp_u64 bsgp_sort_survey(const bsgp_sort_key *key, bsgp_i64 first, bsgp_i64 count,
+                          SortSurvey *into) {
+    SortSurvey survey;
+    int pairs = into->descents ? 0 : sort_batch_size(first, count - 1);
+    survey_batch(key, first, sort_batch_size(first, count), pairs, &survey);
+    sort_merge_surveys(into, &survey);
+    return survey.highest - ~survey.inverse_of_lowest;
 }
 
-/* Writes the elements of `from` that have these indices, or with no `from` the indices. */
-static void write_gathered(void *array, int bytes, bsgp_i64 first, int count, const void *from,
-                           const bsgp_u64 *indices) {
-    if (!from) {
-        write_array(array, bytes, first, count, indices);
-        return;
-    }
-    FOR_ELEMENTS(bytes, count, ((Element *)array)[first + i] = ((const Element *)from)[indices[i]])
+/* Adds the column's fields to the words. */
+BSGP_VECTORISED(load_column, (const SortColumn *column, const SortBatch *batch), (column, batch)) {
+    bsgp_u64 flip = flip_of(column->key), base = column->base, *words = batch->words;
+    int count = batch->count, shift = column->shift,
+        position = column->position + batch->word_shift;
+    const void *keys = (const char *)column->key.in + batch->first * column->key.bytes;
+    WITH_KEY(
+        column->key, FOR_SIMD (count) {
+            Element order = ORDER_OF(((const Element *)keys)[i]);
+            words[i] |= (bsgp_u64)((Element)(order - base) >> shift) << position;
+        })
 }
 
-/* Returns bits that are not all zero if some key cannot be told from its order. */
-static bsgp_u64 read_orders(bsgp_sort_key key, bsgp_i64 first, int count, bsgp_u64 *orders) {
-    if (key.kind != BSGP_KEY_FLOAT) {
-        bsgp_u64 flip = sort_order_of(0, key.bytes, key.kind);
-        FOR_ELEMENTS(key.bytes, count, orders[i] = ((const Element *)key.in)[first + i] ^ flip)
-        return 0;
-    }
-    bsgp_u64 lossy = 0;
-    read_array(key.in, key.bytes, first, count, orders);
-    for (int i = 0; i < count; i++) {
-        bsgp_u64 bits = orders[i];
-        orders[i] = sort_order_of(bits, key.bytes, BSGP_KEY_FLOAT);
-        lossy |= bits ^ sort_key_of(orders[i], key.bytes, BSGP_KEY_FLOAT);
-    }
-    return lossy;
-}
-
-SortSurvey bsgp_sort_survey(const bsgp_sort_key *key, bsgp_i64 count) {
-    bsgp_u64 highest = 0, lowest = ~0ULL, ones = 0, common = ~0ULL, lossy = 0;
-#pragma omp parallel for if (count > SORT_SERIAL_LIMIT) reduction(max : highest)                   \
-    reduction(min : lowest) reduction(| : ones, lossy) reduction(& : common)
-    for (bsgp_i64 first = 0; first < count; first += SORT_BATCH) {
-        bsgp_u64 orders[SORT_BATCH];
-        int size = sort_batch_size(first, count);
-        lossy |= read_orders(*key, first, size, orders);
-        for (int i = 0; i < size; i++) {
-            highest = orders[i] > highest ? orders[i] : highest;
-            lowest = orders[i] < lowest ? orders[i] : lowest;
-            ones |= orders[i];
-            common &= orders[i];
-        }
-    }
-    return (SortSurvey){.highest = highest,
-                        .inverse_of_lowest = ~lowest,
-                        .ones = ones,
-                        .zeros = ~common,
-                        .descents = ~0ULL,
-                        .lossy = lossy};
-}
-
-void bsgp_sort_load(const SortTable *table, SortBatch *batch) {
+/* With no `from`, the payloads are the indices. */
+BSGP_VECTORISED(load_payloads, (const void *from, int bytes, const SortBatch *batch),
+                (from, bytes, batch)) {
+    bsgp_u64 *payloads = batch->payloads, first = batch->first;
     int count = batch->count;
-    bsgp_i64 first = batch->first;
-    memset(batch->words, 0, count * sizeof *batch->words);
-    for (int k = 0; k < table->key_count; k++) {
-        SortColumn column = table->columns[k];
-        if (!column.width) continue;
-        bsgp_u64 orders[SORT_BATCH];
-        read_orders(column.key, first, count, orders);
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            batch->words[i] |= (orders[i] - column.base) >> column.shift << column.position;
-    }
-    if (table->by_index)
-        for (int i = 0; i < count; i++) batch->payloads[i] = first + i;
-    else if (table->value_bytes)
-        read_array(table->values_in, table->value_bytes, first, count, batch->payloads);
-    else memset(batch->payloads, 0, count * sizeof *batch->payloads);
+    if (!from)
+        FOR_SIMD (count) payloads[i] = first + i;
+    else WITH_ELEMENT(bytes, FOR_SIMD (count) payloads[i] = ((const Element *)from)[first + i])
 }
 
-static void store_column(SortColumn column, bool by_index, const SortBatch *batch) {
-    bsgp_sort_key key = column.key;
-    bsgp_u64 keys[SORT_BATCH], mask = sort_low_mask(column.width);
-    bsgp_u64 flip = key.kind == BSGP_KEY_SIGNED ? sort_sign_bit(key.bytes) : 0;
+void bsgp_sort_load(const SortTable *table, const SortBatch *batch) {
+    bool has_payloads = batch->payloads && (table->by_index || table->value_bytes);
+    if (has_payloads)
+        load_payloads(table->by_index ? NULL : table->values_in, table->value_bytes, batch);
+    if (!has_payloads || batch->payloads != batch->words)
+        memset(batch->words, 0, batch->count * sizeof *batch->words);
+    for (int k = 0; k < table->key_count; k++)
+        if (table->columns[k].width) load_column(&table->columns[k], batch);
+}
+
+static bsgp_u64 payload_mask(const SortBatch *batch) {
+    return batch->payloads == batch->words ? sort_low_mask(batch->word_shift) : ~0ULL;
+}
+
+BSGP_VECTORISED(store_column, (const SortColumn *column, const SortBatch *batch), (column, batch)) {
+    const bsgp_u64 *words = batch->words, mask = sort_low_mask(column->width);
+    bsgp_u64 flip = flip_of(column->key), base = column->base;
+    int count = batch->count, shift = column->shift,
+        position = column->position + batch->word_shift;
+    void *keys = (char *)column->key.out + batch->first * column->key.bytes;
+    WITH_KEY(
+        column->key, FOR_SIMD (count) {
+            Element field = (Element)(words[i] >> position & mask);
+            ((Element *)keys)[i] = KEY_OF((Element)((field << shift) + base));
+        })
+}
+
+/* Stored floats that share their order with others get their own bits back from the input. */
+static void restore_floats(bsgp_sort_key key, const SortBatch *batch) {
+    bsgp_u64 mask = payload_mask(batch);
+    WITH_ELEMENT(
+        key.bytes, for (int i = 0; i < batch->count; i++) {
+            Element *stored = (Element *)key.out + batch->first + i;
+            if (sort_is_ambiguous(*stored, sizeof(Element)))
+                *stored = ((const Element *)key.in)[batch->payloads[i] & mask];
+        })
+}
+
+/* Writes the elements of `from` that have the batch's payloads as indices; with no `from`, the
+ * payloads. */
+BSGP_VECTORISED(store_payloads, (void *to, const void *from, int bytes, const SortBatch *batch),
+                (to, from, bytes, batch)) {
+    const bsgp_u64 *payloads = batch->payloads, mask = payload_mask(batch);
     int count = batch->count;
-#pragma omp simd
-    for (int i = 0; i < count; i++) {
-        bsgp_u64 field = batch->words[i] >> column.position & mask;
-        keys[i] = ((field << column.shift) + column.base) ^ flip;
-    }
-    for (int i = 0; key.kind == BSGP_KEY_FLOAT && i < count; i++) {
-        keys[i] = sort_key_of(keys[i], key.bytes, BSGP_KEY_FLOAT);
-        if (by_index && sort_is_ambiguous(keys[i], key.bytes))
-            read_array(key.in, key.bytes, (bsgp_i64)batch->payloads[i], 1, &keys[i]);
-    }
-    write_array(key.out, key.bytes, batch->first, count, keys);
+    to = (char *)to + batch->first * bytes;
+    if (from)
+        WITH_ELEMENT(bytes, FOR_SIMD (count)((Element *)to)[i] =
+                                ((const Element *)from)[payloads[i] & mask])
+    else WITH_ELEMENT(bytes, FOR_SIMD (count)((Element *)to)[i] = (Element)(payloads[i] & mask))
 }
 
 void bsgp_sort_store(const SortTable *table, const SortBatch *batch) {
-    for (int k = 0; k < table->key_count; k++)
-        if (table->columns[k].key.out) store_column(table->columns[k], table->by_index, batch);
+    for (int k = 0; k < table->key_count; k++) {
+        bsgp_sort_key key = table->columns[k].key;
+        if (!key.out) continue;
+        store_column(&table->columns[k], batch);
+        if (key.kind == BSGP_KEY_FLOAT && table->by_index) restore_floats(key, batch);
+    }
     if (table->value_bytes)
-        write_gathered(table->values_out, table->value_bytes, batch->first, batch->count,
-                       table->by_index ? table->values_in : NULL, batch->payloads);
+        store_payloads(table->values_out, table->by_index ? table->values_in : NULL,
+                       table->value_bytes, batch);
+}
+
+/* With no `from`, it writes the indices. */
+static void place_array(void *to, const void *from, int bytes, bsgp_i64 first, int count,
+                        const bsgp_u32 *places) {
+    if (from)
+        WITH_ELEMENT(bytes, FOR_UNROLLED (count)((Element *)to)[places[i]] =
+                                ((const Element *)from)[first + i])
+    else WITH_ELEMENT(bytes, FOR_UNROLLED (count)((Element *)to)[places[i]] = (Element)(first + i))
+}
+
+void bsgp_sort_place(const SortTable *table, bsgp_i64 first, int count, const bsgp_u32 *places) {
+    for (int k = 0; k < table->key_count; k++) {
+        bsgp_sort_key key = table->columns[k].key;
+        if (key.out) place_array(key.out, key.in, key.bytes, first, count, places);
+    }
+    if (table->value_bytes)
+        place_array(table->values_out, table->values_in, table->value_bytes, first, count, places);
 }
 
 int bsgp_sort_gather(bsgp_frame *frame, const bsgp_site *site, const SortGather *gather) {
@@ -126,9 +183,9 @@ int bsgp_sort_gather(bsgp_frame *frame, const bsgp_site *site, const SortGather 
 #pragma omp parallel for if (gather->count > SORT_SERIAL_LIMIT)
     for (bsgp_i64 first = 0; first < gather->count; first += SORT_BATCH) {
         bsgp_u64 indices[SORT_BATCH];
-        int size = sort_batch_size(first, gather->count);
-        read_array(gather->indices, gather->index_bytes, first, size, indices);
-        write_gathered(gather->to, gather->bytes, first, size, gather->from, indices);
+        SortBatch batch = {first, sort_batch_size(first, gather->count), .payloads = indices};
+        load_payloads(gather->indices, gather->index_bytes, &batch);
+        store_payloads(gather->to, gather->from, gather->bytes, &batch);
     }
     return 0;
 }

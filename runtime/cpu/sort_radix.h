@@ -3,9 +3,9 @@
  * All threads together partition a range by its highest varying bits, until the parts fit a core's
  * cache. Each part, a *leaf*, is then sorted by one thread and unpacked to the outputs. So most
  * elements go to memory and back only once. */
-#include "sort_columns.h"
+#include "sort_ways.h"
 
-#include <omp.h>
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -13,16 +13,17 @@ enum {
     MAX_BUCKETS = 1 << MAX_DIGIT_BITS,
     LEAF_LIMIT = 1 << 17,
     LEAF_AIM = 1 << 11,
+    SPARE_BITS = 6, /* a leaf is sorted by this many bits more than its count has */
     INSERTION_LIMIT = 24,
     LINE_ITEMS = 64 / sizeof(Item),
 };
 
 typedef struct {
     const SortTable *table;
-    int payload_bits, threads;
+    int payload_bits, slices;
     Item *sides[2];                  /* a partition moves a range from one side to the other */
     Item *leaves;                    /* leaf_size items for each thread */
-    bsgp_i64 (*places)[MAX_BUCKETS]; /* for each thread's slice of the range being partitioned */
+    bsgp_i64 (*places)[MAX_BUCKETS]; /* for each slice of the range being partitioned */
     bsgp_i64 leaf_size;
 } Sorter;
 
@@ -37,8 +38,6 @@ typedef struct {
     int shift, buckets;
 } Digit;
 
-static bsgp_i64 smaller(bsgp_i64 a, bsgp_i64 b) { return a < b ? a : b; }
-
 /* With a constant shift, 128-bit items are simply two words. */
 static bsgp_u64 word_of(Item item, int payload_bits) {
     /* NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): a 64-bit payload gets 128-bit items */
@@ -50,35 +49,39 @@ static int bucket_of(Item item, int payload_bits, Digit digit) {
     return (int)(word_of(item, payload_bits) >> digit.shift) & (digit.buckets - 1);
 }
 
+static SortBatch batch_in_place(const Sorter *sorter, SortBatch batch, Item *items) {
+    batch.word_shift = sorter->payload_bits;
+    batch.words = batch.payloads = (bsgp_u64 *)items;
+    return batch;
+}
+
+/* Items of 64 bits are their own batch. Wider ones go through two arrays. */
 static void pack(const Sorter *sorter, bsgp_i64 first, bsgp_i64 end, Item *to) {
-    int payload_bits = sizeof(Item) > 8 ? 64 : sorter->payload_bits;
-    SortBatch batch;
-    for (batch.first = first; batch.first < end; batch.first += SORT_BATCH, to += SORT_BATCH) {
-        int count = batch.count = sort_batch_size(batch.first, end);
+    bsgp_u64 words[SORT_BATCH], payloads[SORT_BATCH];
+    for (; first < end; first += SORT_BATCH, to += SORT_BATCH) {
+        SortBatch batch = {first, sort_batch_size(first, end), 0, words, payloads};
+        if (sizeof(Item) == 8) batch = batch_in_place(sorter, batch, to);
         bsgp_sort_load(sorter->table, &batch);
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            to[i] = (Item)batch.words[i] << payload_bits | batch.payloads[i];
+        if (sizeof(Item) == 8) continue;
+        /* Only a payload makes an item this wide. */
+        for (int i = 0; i < batch.count; i++) to[i] = (Item)words[i] << 32 << 32 | payloads[i];
     }
 }
 
-static void unpack(const Sorter *sorter, bsgp_i64 first, bsgp_i64 end, const Item *from) {
-    int payload_bits = sorter->payload_bits;
-    bsgp_u64 payload_mask = sort_low_mask(payload_bits);
-    SortBatch batch;
-    for (batch.first = first; batch.first < end; batch.first += SORT_BATCH, from += SORT_BATCH) {
-        int count = batch.count = sort_batch_size(batch.first, end);
-#pragma omp simd
-        for (int i = 0; i < count; i++) {
-            batch.words[i] = word_of(from[i], payload_bits);
-            batch.payloads[i] = (bsgp_u64)from[i] & payload_mask;
-        }
+static void unpack(const Sorter *sorter, bsgp_i64 first, bsgp_i64 end, Item *from) {
+    bsgp_u64 words[SORT_BATCH], payloads[SORT_BATCH];
+    for (; first < end; first += SORT_BATCH, from += SORT_BATCH) {
+        SortBatch batch = {first, sort_batch_size(first, end), 0, words, payloads};
+        if (sizeof(Item) == 8) batch = batch_in_place(sorter, batch, from);
+        else
+            for (int i = 0; i < batch.count; i++)
+                words[i] = word_of(from[i], 64), payloads[i] = (bsgp_u64)from[i];
         bsgp_sort_store(sorter->table, &batch);
     }
 }
 
 /* A batch of a range's items, which is packed into `room` if need be. */
-static const Item *fetch(const Sorter *sorter, Range range, bsgp_i64 first, int count, Item *room) {
+static Item *fetch(const Sorter *sorter, Range range, bsgp_i64 first, int count, Item *room) {
     if (range.side) return range.side + first;
     pack(sorter, first, first + count, room);
     return room;
@@ -94,54 +97,88 @@ static void insertion_sort(Item *items, int count, int payload_bits) {
     }
 }
 
-/* Sorts by two digits of equal size, the first of them the lower. */
-static void sort_two_digits(Item *items, Item *spare, int count, int payload_bits, Digit low,
-                            Digit high) {
-    int low_places[MAX_BUCKETS], high_places[MAX_BUCKETS];
-    memset(low_places, 0, low.buckets * sizeof(int));
-    memset(high_places, 0, high.buckets * sizeof(int));
-    for (int i = 0; i < count; i++) {
+/* Adds the bits in which some item's word differs from that of `model`. */
+BSGP_VECTORISED(find_varying,
+                (const Item *items, int count, Item model, int payload_bits, bsgp_u64 *varying),
+                (items, count, model, payload_bits, varying)) {
+    Item differences = 0;
+#pragma omp simd reduction(| : differences) if (sizeof(Item) == 8)
+    for (int i = 0; i < count; i++) differences |= items[i] ^ model;
+    *varying |= word_of(differences, payload_bits);
+}
+
+/* Sorts `items` into `to`. */
+BSGP_VECTORISED(sort_one_digit,
+                (const Item *items, Item *to, int count, int payload_bits, Digit digit),
+                (items, to, count, payload_bits, digit)) {
+    bsgp_u32 places[MAX_BUCKETS];
+    memset(places, 0, digit.buckets * sizeof *places);
+    FOR_UNROLLED (count) places[bucket_of(items[i], payload_bits, digit)]++;
+    bsgp_running_sums(places, digit.buckets, 0);
+    FOR_UNROLLED (count) to[places[bucket_of(items[i], payload_bits, digit)]++] = items[i];
+}
+
+BSGP_VECTORISED(sort_two_digits,
+                (Item *const items, Item *spare, int count, int payload_bits, Digit low,
+                 Digit high),
+                (items, spare, count, payload_bits, low, high)) {
+    bsgp_u32 low_places[MAX_BUCKETS], high_places[MAX_BUCKETS];
+    memset(low_places, 0, low.buckets * sizeof *low_places);
+    memset(high_places, 0, high.buckets * sizeof *high_places);
+    FOR_UNROLLED (count) {
         low_places[bucket_of(items[i], payload_bits, low)]++;
         high_places[bucket_of(items[i], payload_bits, high)]++;
     }
-    for (int b = 0, low_sum = 0, high_sum = 0; b < low.buckets; b++) {
-        int low_count = low_places[b], high_count = high_places[b];
-        low_places[b] = low_sum, high_places[b] = high_sum;
-        low_sum += low_count, high_sum += high_count;
-    }
-    for (int i = 0; i < count; i++)
-        spare[low_places[bucket_of(items[i], payload_bits, low)]++] = items[i];
-    for (int i = 0; i < count; i++)
-        items[high_places[bucket_of(spare[i], payload_bits, high)]++] = spare[i];
+    bsgp_running_sums(low_places, low.buckets, 0);
+    bsgp_running_sums(high_places, high.buckets, 0);
+    FOR_UNROLLED (count) spare[low_places[bucket_of(items[i], payload_bits, low)]++] = items[i];
+    FOR_UNROLLED (count) items[high_places[bucket_of(spare[i], payload_bits, high)]++] = spare[i];
 }
 
-/* Two digits take the highest varying bits, enough of them to leave few ties. */
-static void sort_leaf(Item *items, Item *spare, int count, int payload_bits) {
+static Item *sort_leaf(Item *items, Item *spare, int count, int payload_bits);
+
+/* Finishes items that are in order but for the bits of their words below `shift`. */
+static void sort_ties(Item *items, Item *spare, int count, int payload_bits, int shift) {
+    Item word_mask = ~(Item)0 << (sizeof(Item) > 8 ? 64 : payload_bits);
+    for (int i = 1; i < count; i++) {
+        if (__builtin_expect(items[i] >= (items[i - 1] & word_mask), 1)) continue;
+        bsgp_u64 prefix = word_of(items[i], payload_bits) >> shift;
+        int first = i - 1;
+        while (first > 0 && word_of(items[first - 1], payload_bits) >> shift == prefix) first--;
+        while (i < count && word_of(items[i], payload_bits) >> shift == prefix) i++;
+        if (sort_leaf(items + first, spare, i - first, payload_bits) == spare)
+            memcpy(items + first, spare, (i - first) * sizeof *items);
+    }
+}
+
+/* Sorts by the highest varying bits, enough of them to leave few ties, and then sorts those.
+ * Returns where the result is: `items` or `spare`. */
+static Item *sort_leaf(Item *items, Item *spare, int count, int payload_bits) {
     if (count <= INSERTION_LIMIT) {
         insertion_sort(items, count, payload_bits);
-        return;
+        return items;
     }
-    Item differences = 0;
-    for (int i = 1; i < count; i++) differences |= items[i] ^ items[0];
-    bsgp_u64 varying = word_of(differences, payload_bits);
-    if (!varying) return;
+    bsgp_u64 varying = 0;
+    find_varying(items, count, items[0], payload_bits, &varying);
+    if (!varying) return items;
     int top = sort_bit_width(varying), bottom = sort_lowest_bit(varying);
-    int bits = (int)smaller(smaller(MAX_DIGIT_BITS, sort_bit_width(count)), (top - bottom + 1) / 2);
-    Digit high = {top - bits, 1 << bits};
-    Digit low = {top - 2 * bits > bottom ? top - 2 * bits : bottom, 1 << bits};
-    sort_two_digits(items, spare, count, payload_bits, low, high);
-    if (low.shift == bottom) return;
-    for (int first = 0, end = 1; first < count; first = end++) {
-        bsgp_u64 prefix = word_of(items[first], payload_bits) >> low.shift;
-        while (end < count && word_of(items[end], payload_bits) >> low.shift == prefix) end++;
-        if (end - first > 1) sort_leaf(items + first, spare, end - first, payload_bits);
+    int most = (int)sort_smaller(MAX_DIGIT_BITS, sort_bit_width(count) + 1);
+    if (top - bottom <= most) {
+        sort_one_digit(items, spare, count, payload_bits, (Digit){bottom, 1 << (top - bottom)});
+        return spare;
     }
+    int bits =
+        (int)sort_smaller(sort_smaller(2 * most, sort_bit_width(count) + SPARE_BITS), top - bottom);
+    Digit low = {top - bits, 1 << bits / 2}, high = {low.shift + bits / 2, 1 << (bits - bits / 2)};
+    sort_two_digits(items, spare, count, payload_bits, low, high);
+    if (low.shift > bottom) sort_ties(items, spare, count, payload_bits, low.shift);
+    return items;
 }
 
 static void finish_leaf(const Sorter *sorter, Range range, int thread) {
     Item *items = range.side + range.first, *spare = sorter->leaves + thread * sorter->leaf_size;
     if (range.varying)
-        sort_leaf(items, spare, (int)(range.end - range.first), sorter->payload_bits);
+        items = sort_leaf(items, spare, (int)(range.end - range.first), sorter->payload_bits);
     unpack(sorter, range.first, range.end, items);
 }
 
@@ -155,17 +192,18 @@ static void finish_equal(const Sorter *sorter, Range range) {
 }
 
 static Range slice_of(const Sorter *sorter, Range range, int slice) {
-    bsgp_i64 size = (range.end - range.first + sorter->threads - 1) / sorter->threads;
-    range.first = smaller(range.first + slice * size, range.end);
-    range.end = smaller(range.first + size, range.end);
+    bsgp_i64 first = range.first, count = range.end - first;
+    range.first = first + sort_slice_start(count, sorter->slices, slice);
+    range.end = first + sort_slice_start(count, sorter->slices, slice + 1);
     return range;
 }
 
 /* Counts each slice's items by bucket, and returns the bits that really vary. */
 static bsgp_u64 count_buckets(const Sorter *sorter, Range range, Digit digit) {
-    bsgp_u64 ones = 0, common = ~0ULL;
-#pragma omp parallel for reduction(| : ones) reduction(& : common) firstprivate(digit)
-    for (int s = 0; s < sorter->threads; s++) {
+    Item first_item = 0, model = *fetch(sorter, range, range.first, 1, &first_item);
+    bsgp_u64 varying = 0;
+#pragma omp parallel for reduction(| : varying) firstprivate(digit)
+    for (int s = 0; s < sorter->slices; s++) {
         Range slice = slice_of(sorter, range, s);
         int payload_bits = sorter->payload_bits;
         bsgp_i64 *counts = memset(sorter->places[s], 0, digit.buckets * sizeof *counts);
@@ -173,15 +211,11 @@ static bsgp_u64 count_buckets(const Sorter *sorter, Range range, Digit digit) {
             Item room[SORT_BATCH];
             int count = sort_batch_size(first, slice.end);
             const Item *items = fetch(sorter, range, first, count, room);
-            for (int i = 0; i < count; i++) {
-                Item item = items[i];
-                counts[bucket_of(item, payload_bits, digit)]++;
-                ones |= word_of(item, payload_bits);
-                common &= word_of(item, payload_bits);
-            }
+            find_varying(items, count, model, payload_bits, &varying);
+            FOR_UNROLLED (count) counts[bucket_of(items[i], payload_bits, digit)]++;
         }
     }
-    return ones & ~common;
+    return varying;
 }
 
 /* Moves the counted items to their buckets in `to`. Bucket b then starts at starts[b]. */
@@ -189,7 +223,7 @@ static void scatter(const Sorter *sorter, Range range, Digit digit, Item *to, bs
     bsgp_i64 place = range.first;
     for (int b = 0; b < digit.buckets; b++) {
         starts[b] = place;
-        for (int s = 0; s < sorter->threads; s++) {
+        for (int s = 0; s < sorter->slices; s++) {
             bsgp_i64 count = sorter->places[s][b];
             sorter->places[s][b] = place;
             place += count;
@@ -197,7 +231,7 @@ static void scatter(const Sorter *sorter, Range range, Digit digit, Item *to, bs
     }
     starts[digit.buckets] = place;
 #pragma omp parallel for firstprivate(digit, to)
-    for (int s = 0; s < sorter->threads; s++) {
+    for (int s = 0; s < sorter->slices; s++) {
         Range slice = slice_of(sorter, range, s);
         int payload_bits = sorter->payload_bits;
         bsgp_i64 *places = sorter->places[s];
@@ -205,7 +239,7 @@ static void scatter(const Sorter *sorter, Range range, Digit digit, Item *to, bs
             Item room[SORT_BATCH];
             int count = sort_batch_size(first, slice.end);
             const Item *items = fetch(sorter, range, first, count, room);
-            for (int i = 0; i < count; i++) {
+            FOR_UNROLLED (count) {
                 Item item = items[i], *target = to + places[bucket_of(item, payload_bits, digit)]++;
                 *target = item;
                 /* There are more streams here than the hardware's prefetcher follows. */
@@ -218,7 +252,8 @@ static void scatter(const Sorter *sorter, Range range, Digit digit, Item *to, bs
 static Digit top_digit(Range range) {
     int top = sort_bit_width(range.varying), span = top - sort_lowest_bit(range.varying);
     int wanted = sort_bit_width((range.end - range.first) / LEAF_AIM);
-    int bits = (int)smaller(span <= SORT_DIGIT_BITS ? span : smaller(span, wanted), MAX_DIGIT_BITS);
+    int bits = (int)sort_smaller(span <= SORT_DIGIT_BITS ? span : sort_smaller(span, wanted),
+                                 MAX_DIGIT_BITS);
     return (Digit){top - bits, 1 << bits};
 }
 
@@ -247,20 +282,22 @@ static void sort_range(const Sorter *sorter, Range range) {
             sort_range(sorter, (Range){to, starts[b], starts[b + 1], varying});
 }
 
-static int radix_sort(bsgp_frame *frame, const SortTable *table, int payload_bits) {
+static int radix_sort(bsgp_frame *frame, const SortTable *table, int slices, int payload_bits) {
     bsgp_i64 count = table->count;
     bool serial = count <= SORT_SERIAL_LIMIT;
+    int threads = serial ? 1 : omp_get_max_threads();
     Sorter sorter = {.table = table,
                      .payload_bits = payload_bits,
-                     .threads = serial ? 1 : omp_get_max_threads(),
-                     .leaf_size = smaller(count, LEAF_LIMIT)};
+                     .slices = slices,
+                     .leaf_size = sort_smaller(count, LEAF_LIMIT)};
     /* The second side is touched only where keys crowd into one bucket. */
     bsgp_i64 side_size = count + LINE_ITEMS, sides = count > LEAF_LIMIT ? 2 : 1;
     bsgp_buffer items = {0}, places = {0};
-    int failed = bsgp_reserve(frame, &items, sides * side_size + sorter.threads * sorter.leaf_size,
-                              sizeof(Item)) ||
-                 bsgp_reserve(frame, &places, sorter.threads, sizeof *sorter.places);
+    int failed =
+        bsgp_reserve(frame, &items, sides * side_size + threads * sorter.leaf_size, sizeof(Item)) ||
+        bsgp_reserve(frame, &places, slices, sizeof *sorter.places);
     if (!failed) {
+        assert(items.data);
         sorter.sides[0] = (Item *)items.data;
         sorter.sides[1] = sorter.sides[0] + side_size;
         sorter.leaves = sorter.sides[0] + sides * side_size;

@@ -6,8 +6,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { ALIGNMENT = 256 };
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     bsgp_context common;
@@ -72,7 +73,11 @@ size_t bsgp_target_capacity(size_t bytes) { return bytes ? bytes : 1; }
 void *bsgp_target_allocate(bsgp_context *context, size_t bytes) {
     (void)context;
     void *p;
-    return posix_memalign(&p, ALIGNMENT, bytes) ? NULL : p;
+    /* Huge pages spare a sort or a scatter most of its TLB misses. The advice may be ignored. */
+    bool is_huge = bytes >= 2 * HUGE_PAGE;
+    if (posix_memalign(&p, is_huge ? HUGE_PAGE : ALIGNMENT, bytes)) return NULL;
+    if (is_huge) madvise(p, bytes - bytes % HUGE_PAGE, MADV_HUGEPAGE);
+    return p;
 }
 
 void bsgp_target_free(bsgp_context *context, void *p) {

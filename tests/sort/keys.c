@@ -61,6 +61,8 @@ static bsgp_u64 make_key(KeyType type, KeyShape shape, bsgp_i64 i, bsgp_i64 coun
     case BURSTS: return bits_of_number(type, in_bursts(i + natural % 3000));
     case ONE_OUT_OF_ORDER: return bits_of_number(type, (i + 1) % count);
     case ASCENDING_RUNS: return bits_of_number(type, (i + (i % 3 == 0 && natural % 2)) / 3);
+    case MESH: return bits_of_number(type, (i ^ natural % 256) / 6 + i % 2 * 100 - 50);
+    case FEW_NUMBERS: return bits_of_number(type, natural % 3);
     case SKEWED: return random >> (63 - scramble(random) % bits);
     case ONE_OUTLIER: return i == count / 3 ? 0x7070707070707070 : random % 100;
     case CROWDED: return scramble(random) % 50 ? random : random % 1000;

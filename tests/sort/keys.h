@@ -19,6 +19,8 @@ typedef enum {
     BURSTS,           /* likewise, but some values are each more than a block holds */
     ONE_OUT_OF_ORDER, /* ascending but for the last key */
     ASCENDING_RUNS,   /* each value about three times in a row */
+    MESH,             /* each value about six times, in two places a few hundred apart */
+    FEW_NUMBERS,      /* 0 to 2 */
     SKEWED,           /* every magnitude is equally likely */
     ONE_OUTLIER,
     CROWDED,   /* random, but one key in fifty shares all its high bits */

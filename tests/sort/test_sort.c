@@ -3,6 +3,7 @@
 #include "checker.h"
 
 #include <bsgp.h>
+#include <stdlib.h>
 
 /* One count for each way of sorting. */
 enum { SMALL = 3001, MEDIUM = 40003, SEVERAL_LEAVES = 150001 };
@@ -50,6 +51,43 @@ static void keys_that_share_a_word(void **state) {
     }
 }
 
+/* On cpu these are counted. Each thread's slice has its own bounds, from the first key. */
+static void dense_shapes(void **state) {
+    (void)state;
+    for (bsgp_i64 count = 700; count <= SEVERAL_LEAVES; count = 6 * count + 1) {
+        CHECK_SORT(count, {I32, MESH});
+        CHECK_SORT(count, {U32, ASCENDING_RUNS}, {I8, FEW_NUMBERS});
+        CHECK_SORT(count, {I16, CONSTANT}, {I64, FEW_NUMBERS});
+        CHECK_SORT(count, {I8, FEW_NUMBERS}, {F64, CONSTANT}, {U16, FEW_NUMBERS});
+    }
+}
+
+/* Keys that ascend need no sorting, so the one pair that does not must be seen wherever it is. */
+static void one_descent_at_each_edge(void **state) {
+    (void)state;
+    enum { COUNT = 20000, EDGE = 512 };
+    bsgp_u32 *host = malloc(COUNT * sizeof *host);
+    bsgp_u32 *keys = bsgp_alloc(COUNT * sizeof *keys), *ranks = bsgp_alloc(COUNT * sizeof *ranks);
+    for (bsgp_u32 at = EDGE; at < COUNT; at += EDGE) {
+        for (bsgp_u32 i = 0; i < COUNT; i++) host[i] = 1001 * (i + (i == at - 1) - (i == at));
+        bsgp_copy(keys, host, COUNT * sizeof *keys);
+        run_sort(COUNT, &(bsgp_sort_key){keys, NULL, 4, BSGP_KEY_UNSIGNED}, 1, NULL, ranks, 4);
+        bsgp_copy(host, ranks, COUNT * sizeof *ranks);
+        for (bsgp_u32 i = 0; i < COUNT; i++)
+            assert_int_equal(host[i], i + (i == at - 1) - (i == at));
+    }
+    bsgp_free(keys), bsgp_free(ranks);
+    free(host);
+}
+
+static void keys_that_all_ascend(void **state) {
+    (void)state;
+    for (bsgp_i64 count = SMALL; count <= MEDIUM; count += MEDIUM - SMALL) {
+        CHECK_SORT(count, {I32, ASCENDING_RUNS}, {F64, ASCENDING});
+        CHECK_SORT(count, {I32, ASCENDING_RUNS}, {I32, DESCENDING});
+    }
+}
+
 static void keys_wider_than_a_word(void **state) {
     (void)state;
     for (bsgp_i64 count = SMALL; count <= MEDIUM; count += MEDIUM - SMALL) {
@@ -80,6 +118,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(medium_shapes),
         cmocka_unit_test(larger_shapes),
         cmocka_unit_test(keys_that_share_a_word),
+        cmocka_unit_test(dense_shapes),
+        cmocka_unit_test(one_descent_at_each_edge),
+        cmocka_unit_test(keys_that_all_ascend),
         cmocka_unit_test(keys_wider_than_a_word),
         cmocka_unit_test(many_keys),
     };
