@@ -3,8 +3,10 @@
 Block *clone_blocks(Function *into, const Function *from, Instr *const *arguments) {
     Instr **copies = NEW_ARRAY(Instr *, from->instr_count);
     ptrdiff_t base = arrlen(into->blocks);
+    Block *entry = NULL;
     FOR_BLOCKS (block, from) {
         Block *copy = block_new(into);
+        if (!entry) entry = copy;
         copy->uniformity = block->uniformity;
         FOR_INSTRS (instr, block) {
             copies[instr->id] = instr_clone(into, instr);
@@ -18,12 +20,12 @@ Block *clone_blocks(Function *into, const Function *from, Instr *const *argument
         FOR_EACH (edge, block->successors) arrput(copy->successors, into->blocks[base + edge->id]);
         FOR_INSTRS (instr, copy)
             FOR_EACH (arg, instr->args) {
-                if (arg->op == OP_PARAM) instr->args[arg_at] = arguments[arg->index];
+                if (arguments && arg->op == OP_PARAM) instr->args[arg_at] = arguments[arg->index];
                 else instr->args[arg_at] = arg->block ? copies[arg->id] : instr_clone(into, arg);
             }
     }
     arena_free(copies);
-    return into->blocks[base];
+    return entry;
 }
 
 Function *clone_function(const Function *function) {

@@ -35,6 +35,7 @@ static Unit find_region(Block *head, bool *seen) {
             else if (!seen[next->id]) arrput(blocks, next);
             seen[next->id] = true;
         }
+    if (!region.exit) internal_error("a region has no way out");
     qsort(blocks, arrlenu(blocks), sizeof(Block *), by_id);
     arrput(region.code, head->last);
     FOR_EACH (block, blocks)
