@@ -72,7 +72,7 @@ typedef struct {
     _Alignas(64) bsgp_i64 value;
 } bsgp_counter;
 
-enum { BSGP_LANES = 16, BSGP_SPINS = 2000, BSGP_PRIVATE_BINS = 1 << 16 };
+enum { BSGP_LANES = 16, BSGP_SPINS = 200, BSGP_PRIVATE_BINS = 1 << 16 };
 
 extern int bsgp_yield_core(void) __asm__("sched_yield");
 extern int bsgp_worker_count(void) __asm__("omp_get_num_threads");
@@ -106,7 +106,7 @@ BSGP_INLINE void bsgp_end_turn(bsgp_i64 *turn, bsgp_i64 tile) {
 }
 
 /* Lists the places of the flags that are 1, four flags at a time. The others are 0. */
-BSGP_INLINE void bsgp_list_flags(const bsgp_u8 *flags, int count, bsgp_u16 *places) {
+BSGP_OUT_OF_LINE void bsgp_list_flags(const bsgp_u8 *flags, int count, bsgp_u16 *places) {
     typedef bsgp_u16 Four __attribute__((vector_size(8), aligned(2), may_alias));
     static const Four set_bits[16] = {{0},    {0},       {1},       {0, 1},      {2},    {0, 2},
                                       {1, 2}, {0, 1, 2}, {3},       {0, 3},      {1, 3}, {0, 1, 3},

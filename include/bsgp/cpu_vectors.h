@@ -1,5 +1,4 @@
-/* Vector code that kernels and the runtime of the cpu target share. It includes no system header.
- */
+/* Vector code for the cpu target's kernels and runtime. It includes no system header. */
 #ifndef BSGP_CPU_VECTORS_H
 #define BSGP_CPU_VECTORS_H
 
@@ -26,9 +25,11 @@
 #define BSGP_VECTORISED(name, parameters, arguments) static void name parameters
 #endif
 
+/* For unrolled loops, whose copies in every kernel would take long to compile. */
+#define BSGP_OUT_OF_LINE static __attribute__((noinline, unused))
+
 /* Replaces each value by `sum` plus the values before it, and returns `sum` plus all. */
-static inline __attribute__((always_inline)) bsgp_u32 bsgp_running_sums(bsgp_u32 *values, int count,
-                                                                        bsgp_u32 sum) {
+BSGP_OUT_OF_LINE bsgp_u32 bsgp_running_sums(bsgp_u32 *values, int count, bsgp_u32 sum) {
     int i = 0;
 #if __has_builtin(__builtin_shufflevector)
     typedef bsgp_u32 Four __attribute__((vector_size(16), aligned(4), may_alias));

@@ -3,7 +3,7 @@
 #include "emit/check.h"
 #include "emit/kernel.h"
 
-enum { LIGHT_TILE = 4096, HEAVY_TILE = 256, TILE_WORDS = 16384 };
+enum { LIGHT_TILE = 4096, HEAVY_TILE = 256, TILE_WORDS = 16384, MOST_VECTORISED_KERNELS = 100 };
 
 /* Whether a rank takes a few nanoseconds at most, in code that may be vectorised. */
 static bool is_light(const Kernel *kernel) { return !kernel->is_heavy && !kernel->has_groups; }
@@ -197,7 +197,8 @@ static void put_worker(Writer *writer) {
     int tile = tile_size(kernel);
     const char *parameters =
         arena_printf("(const %s_in *parameters, %s_shared *shared)", name, name);
-    if (is_light(kernel))
+    /* A spawn of very many kernels would take too long to compile twice. */
+    if (is_light(kernel) && arrlen(writer->plan->kernels) <= MOST_VECTORISED_KERNELS)
         put(writer, "BSGP_VECTORISED(%s_work, %s, (parameters, shared)) {", name, parameters);
     else put(writer, "static void %s_work%s {", name, parameters);
     put(writer, "const %s_in in = *parameters, *bsgp_in = &in;", name);
