@@ -24,7 +24,11 @@ class Cases(Case):
 
     def run_checked(self, path, status):
         self.bsgpc(f"--target={self.target}", "--check", path, "-o", "program")
-        return self.execute("./program", status=status).stderr.replace(str(path), "FILE")
+        result = self.execute("./program", status=status)
+        if status and self.target == "cpu":
+            # Either access of a race may come second, unless one host thread runs all ranks.
+            result = self.execute("./program", status=status, OMP_NUM_THREADS=1)
+        return result.stderr.replace(str(path), "FILE")
 
     def test_faults(self):
         for path in self.programs("faults"):
