@@ -40,6 +40,7 @@ static const Pass CHECKING_PASSES[] = {
 static const Pass OPTIMISING_PASSES[] = {
     PASS(optimise),
     PASS(isolate_regions),
+    PASS(deliver_segment_totals),
     PASS(recompute_neighbours),
     PASS(isolate_regions),
     PASS(sink_past_kills),
@@ -66,8 +67,7 @@ static Plan *optimise_and_plan(Job *job) {
     return run_passes(job, OPTIMISING_PASSES) ? plan_spawn(job) : NULL;
 }
 
-/* Where pointers may overlap, there can be a second, faster plan for the runs in which they do not.
- */
+/* Where pointers may overlap, the runs in which they do not can get a second, faster plan. */
 static Plan *compile_spawn(Job job, Spawn *spawn) {
     job.spawn = spawn;
     job.function = spawn->body;

@@ -66,12 +66,10 @@ bool expect_reassignment(Lowering *lowering, const Node *target) {
 
 bool is_convertible(Node *value, const CType *type) {
     const CType *from = ctype_decay(value->type);
-    int64_t number;
     if (ctype_is_arithmetic(type))
         return ctype_is_arithmetic(from) || (type->kind == C_BOOL && from->kind == C_POINTER);
     if (type->kind != C_POINTER) return type->record && type->record == from->record;
-    return from->kind == C_POINTER ||
-           (value->is_constant && evaluate_integer(value->cursor, &number) && !number);
+    return from->kind == C_POINTER || is_null_constant(value);
 }
 
 /* ---- Operands. After an error they are undefined values. ---- */
@@ -228,12 +226,13 @@ static Instr *lower_put(Lowering *lowering, Node *node) {
 static Instr *lower_boundary(Lowering *lowering, Node *node, int step) {
     Builder *builder = at(lowering, node);
     Type rank_type = lowering->unit->module->rank_type;
-    Instr *rank = build_convert(builder, I64, BUILD(builder, OP_THREAD_RANK, rank_type));
-    Instr *neighbour = build_binary(builder, OP_ADD, rank, build_integer(builder, I64, step));
-    Instr *beyond = step < 0
-                        ? build_integer(builder, I64, -1)
-                        : build_convert(builder, I64, BUILD(builder, OP_THREAD_SIZE, rank_type));
+    Instr *rank = BUILD(builder, OP_THREAD_RANK, rank_type);
+    Instr *neighbour = build_binary(builder, OP_ADD, rank, build_integer(builder, rank_type, step));
+    Instr *beyond = step < 0 ? build_integer(builder, rank_type, -1)
+                             : BUILD(builder, OP_THREAD_SIZE, rank_type);
     Instr *result = build_binary(builder, OP_EQ, neighbour, beyond);
+    rank = build_convert(builder, I64, rank);
+    neighbour = build_convert(builder, I64, neighbour);
     FOR_EACH (operand, node->children) {
         if (!expect_thread_variable(lowering, node, (int)operand_at) ||
             !expect_operand(lowering, node, (int)operand_at, ctype_is_scalar(operand->type),

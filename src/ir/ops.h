@@ -105,6 +105,8 @@ OP(REDUCE, "reduce", 3, COLLECTIVE | FOLDS) /* numbering, x, identity; built-in 
 /* numbering, x, identity, [head]: the fold over lower ranks, from the last head among them */
 OP(SCAN, "scan", -1, COLLECTIVE | FOLDS)
 OP(TOTAL, "total", 1, COLLECTIVE | FOLDS) /* scan: what a rank after the last would get */
+/* A segmented scan, the scan that counts its heads, thread.size. A barrier comes before any use. */
+OP(SEGMENT_TOTAL, "segment.total", 3, 0)
 /* numbering, keep, new rank, new size: kept threads go on under their new ranks */
 OP(MOVE, "move", 4, COLLECTIVE | RERANKS)
 OP(CARRY, "carry", 2, 0) /* move, value: the value after the move */

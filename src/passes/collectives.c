@@ -77,7 +77,7 @@ static Instr *build_total(Builder *builder, Instr *scan) {
     return BUILD(builder, OP_TOTAL, scan->type, scan);
 }
 
-static Instr *build_combine(Builder *builder, Combiner combiner, Instr *left, Instr *right) {
+Instr *build_combine(Builder *builder, Combiner combiner, Instr *left, Instr *right) {
     Instr *result =
         BUILD(builder, combiner.function ? OP_CALL : OP_COMBINE, left->type, left, right);
     if (combiner.function) result->callee = combiner.function;
@@ -96,25 +96,11 @@ static Instr *lower_segscan(const Lowering *lowering, Builder *builder, const In
     return build_combine(builder, form->combiner, prefix, form->args[0]);
 }
 
-/* At a head, the scan gives the total of the segment before. Totals go to an array, by the number
- * of heads up to their segment. */
 static Instr *lower_segreduce(const Lowering *lowering, Builder *builder, const Instr *form) {
-    Type type = form->args[0]->type;
-    Instr *totals = build_scratch(builder, type, false), *rank = build_rank(lowering, builder);
     Instr *head = form->args[2], *scan = fold_operand(lowering, builder, OP_SCAN, form, head);
     Instr *heads = count_flags(lowering, builder, OP_SCAN, head);
-    Instr *segment = build_binary(builder, OP_ADD, heads, build_convert(builder, rank->type, head));
-    store_if(builder, head, totals, heads, scan);
-
-    Instr *last = with_constant(builder, OP_SUB, build_read(builder, lowering->size), 1);
-    Builder then = build_if(builder, build_binary(builder, OP_EQ, rank, last));
-    Instr *prefix = build_select(&then, head, form->args[1], scan);
-    Instr *total = build_combine(&then, form->combiner, prefix, form->args[0]);
-    build_store(&then, build_element(&then, totals, segment, type.size), total);
-    build_barrier(builder);
-    Instr *result = build_load(builder, type, build_element(builder, totals, segment, type.size));
-    result->is_settled = true;
-    return result;
+    return BUILD(builder, OP_SEGMENT_TOTAL, scan->type, scan, heads,
+                 build_read(builder, lowering->size));
 }
 
 /* All threads but one give zero bits, so OR picks out that one's. */
@@ -354,7 +340,7 @@ static Instr *lower_form(const Lowering *lowering, Builder *builder, const Instr
                                            : lower_fold(lowering, builder, form);
         break;
     }
-    if (form->op != OP_FORM_SEGREDUCE) build_barrier(builder);
+    build_barrier(builder);
     return result;
 }
 

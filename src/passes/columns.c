@@ -26,22 +26,12 @@ static void read_in_place(const Memory *memory, Instr *sort) {
     }
 }
 
-/* Whether no other instruction of the spawn may touch what the store writes. */
-static bool is_sole_access(const Job *job, const Memory *memory, const Instr *store) {
-    Roots aliases = aliases_of(memory, footprint_of(memory, store).writes);
-    FOR_ALL_INSTRS (instr, job->function) {
-        Footprint footprint = footprint_of(memory, instr);
-        if (instr != store && (footprint.reads | footprint.writes) & aliases) return false;
-    }
-    return true;
-}
-
-static void write_in_place(const Job *job, const Memory *memory, Instr *sorted, Instr **users) {
+static void write_in_place(const Memory *memory, Instr *sorted, Instr **users) {
     Instr *sort = sorted->args[0], *store = arrlen(users) == 1 ? users[0] : NULL;
     if (!store || store->op != OP_STORE || store->args[1] != sorted || store->block != sort->block)
         return;
     Instr *array = array_of(store, sort->op == OP_SORTBY ? sort : sort->args[0], sorted->type);
-    if (!array || array->op != OP_HOST_READ || !is_sole_access(job, memory, store)) return;
+    if (!array || array->op != OP_HOST_READ || !are_sole_accesses(memory, &store, 1)) return;
     for (const Instr *between = sort; between != store; between = between->next)
         if (between == array) return;
     arrput(sorted->args, array);
@@ -58,7 +48,7 @@ void sort_in_place(Job *job) {
         if (instr->op == OP_SORT || instr->op == OP_SORTBY) arrput(sorts, instr);
     FOR_EACH (sort, sorts)
         FOR_EACH (sorted, users[sort->id])
-            if (sorted->op == OP_SORTED) write_in_place(job, &memory, sorted, users[sorted->id]);
+            if (sorted->op == OP_SORTED) write_in_place(&memory, sorted, users[sorted->id]);
     free_users(users, memory.count);
     FOR_EACH (sort, sorts) read_in_place(&memory, sort);
     remove_dead_code(function);

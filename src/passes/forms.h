@@ -1,4 +1,4 @@
-/* What the lowering of collectives and of thread.get and thread.put share. */
+/* What the passes that lower collectives, thread.get and thread.put share. */
 #ifndef BSGP_PASSES_FORMS_H
 #define BSGP_PASSES_FORMS_H
 
@@ -16,6 +16,7 @@ Instr *build_rank(const Lowering *lowering, Builder *builder);
 /* Whether an i64 is from 0 to size - 1. */
 Instr *build_rank_test(Builder *builder, Instr *rank, Instr *size);
 Instr *build_scratch(Builder *builder, Type per_thread, bool zeroed);
+Instr *build_combine(Builder *builder, Combiner combiner, Instr *left, Instr *right);
 void build_fail_if(Builder *builder, Instr *condition, const char *message);
 
 /* messages.c. The barriers must be in place. */

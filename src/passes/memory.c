@@ -197,6 +197,20 @@ bool is_constant_load(const Memory *memory, const Instr *instr, Roots written) {
            !(aliases_of(memory, roots_of(memory, instr->args[0])) & written);
 }
 
+bool are_sole_accesses(const Memory *memory, Instr *const *stores, ptrdiff_t count) {
+    Roots aliases = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        Roots written = footprint_of(memory, stores[i]).writes;
+        if (!written || written & bit(UNKNOWN)) return false; /* it may be a variable */
+        aliases |= aliases_of(memory, written);
+    }
+    FOR_ALL_INSTRS (instr, stores[0]->block->function) {
+        Footprint footprint = footprint_of(memory, instr);
+        count -= ((footprint.reads | footprint.writes) & aliases) != 0;
+    }
+    return !count;
+}
+
 /* Widens the roots' ranges to take in the access. A stride of -1 stands for no known range. */
 static void note_range(Memory *memory, const Instr *instr, Roots touched, bool threads_multiply) {
     Affine affine;

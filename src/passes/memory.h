@@ -47,6 +47,8 @@ Footprint footprint_of(const Memory *memory, const Instr *instr);
 Roots aliases_of(const Memory *memory, Roots roots);
 /* Whether it is a load of device memory that no write to these roots can change. */
 bool is_constant_load(const Memory *memory, const Instr *instr, Roots written);
+/* Whether no other instruction of the spawn may touch what these stores write. */
+bool are_sole_accesses(const Memory *memory, Instr *const *stores, ptrdiff_t count);
 
 /* An address as stride * rank + constant + a sum of uniform terms. */
 typedef struct {

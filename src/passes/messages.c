@@ -153,6 +153,15 @@ void report_missing_value(Diagnostics *diagnostics, Location where) {
     diag_help(diagnostics, "put 'barrier;' between the variable's assignment and this");
 }
 
+/* Whether it reads thread.rank, as thread.head does, and ranks cannot have changed since. */
+static bool reads_own_rank(const Instr *get) {
+    const Instr *rank = get->args[0]->op == OP_CONVERT ? get->args[0]->args[0] : get->args[0];
+    const Instr *before = get;
+    while (rank->op == OP_RANK && before && before != rank && !op_has(before->op, COLLECTIVE))
+        before = before->previous;
+    return before == rank;
+}
+
 static void lower_get(const Lowering *lowering, Instr *get) {
     Diagnostics *diagnostics = lowering->job->diagnostics;
     Builder builder = builder_before(get);
@@ -184,7 +193,9 @@ static void lower_get(const Lowering *lowering, Instr *get) {
         Instr *address = build_offset(&there, part.slot, is_fixed ? part.offset->index : 0);
         build_store(&there, snapshot, build_load(&there, snapshot->held, address));
     }
-    Instr *valid = build_rank_test(&builder, get->args[0], build_read(&builder, lowering->size));
+    Instr *valid = reads_own_rank(get) ? build_integer(&builder, I32, 1)
+                                       : build_rank_test(&builder, get->args[0],
+                                                         build_read(&builder, lowering->size));
     if (is_fixed && (part.type.kind != TYPE_BLOB || part.type.leaves))
         instr_replace(get, fetch_scalars(lowering, &builder, get, snapshot, valid));
     else

@@ -31,6 +31,7 @@ void check_uniformity(Job *job);
 void localise_variables(Job *job);
 void inherit_variables(Job *job);
 void optimise(Job *job);
+void deliver_segment_totals(Job *job);
 void recompute_neighbours(Job *job);
 void sink_past_kills(Job *job);
 void sink_updates(Job *job);

@@ -57,14 +57,21 @@ Instr *recompute(Ingredients *ingredients, Builder *builder, Instr *value) {
 void recompute_neighbours(Job *job) {
     compute_uniformity(job->function);
     Memory memory = analyse_memory(job);
+    bool keeps_own = job->settings->optimise; /* after a resize, no thread has its old values */
+    FOR_ALL_INSTRS (instr, job->function) keeps_own &= instr->op != OP_RESIZE;
     FOR_ALL_INSTRS (fetch, job->function) {
         FOR_EACH (arg, fetch->args) fetch->args[arg_at] = resolved(arg);
         if (fetch->op != OP_FETCH) continue;
-        Instr *value = fetch->args[1];
+        Instr *value = fetch->args[1], *rank = fetch->args[2];
+        if (keeps_own && arrlen(fetch->args) == 3 && rank->op == OP_RANK &&
+            rank->args[0] == fetch->args[0]) {
+            instr_replace(fetch, value);
+            continue;
+        }
         Ingredients ingredients = {.memory = &memory,
                                    .has_rank = true,
                                    .numbering = fetch->args[0],
-                                   .rank = fetch->args[2],
+                                   .rank = rank,
                                    .most_loads = 1};
         if (is_per_thread(value) &&
             !(job->settings->optimise && can_recompute(&ingredients, value)))
