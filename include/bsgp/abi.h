@@ -53,8 +53,9 @@ typedef struct {
     char *results;  /* device memory where kernels leave uniform values; 128-byte aligned */
     bsgp_u64 *mail; /* cuda: mapped memory; word i is ticket << 32 | bytes 4i to 4i+3 of a result */
     /* cuda: state_bytes for each tile, 128-byte aligned; small states are spread over sheets of
-     * BSGP_STATE_LINES cache lines. Each word is zero or has the ticket of an
-     * earlier launch in its top 31 bits, so the runtime clears them only when tickets wrap. */
+     * BSGP_STATE_LINES cache lines, or over sectors for up to BSGP_FEW_TILES. Each word is zero or
+     * has the ticket of an earlier launch in its top 31 bits, so the runtime clears them only when
+     * tickets wrap. */
     bsgp_u64 *states;
     char *partials;     /* partial_bytes for each block (cuda) or tile (cpu); 128-byte aligned */
     bsgp_u32 *counters; /* BSGP_COUNTERS words, which are zero before and after every launch */
@@ -63,7 +64,8 @@ typedef struct {
     bsgp_u32 ticket;         /* 1 to 2^31 - 1, new for each launch */
 } bsgp_grid;
 
-enum { BSGP_COUNTERS = 256, BSGP_MOST_COOPERATING = 256, BSGP_STATE_LINES = 512 };
+enum { BSGP_COUNTERS = 256, BSGP_MOST_COOPERATING = 256 };
+enum { BSGP_STATE_LINES = 512, BSGP_FEW_TILES = 160 };
 
 /* A fat binary, loaded when it is first needed. */
 typedef struct {
@@ -86,6 +88,7 @@ typedef struct {
     bsgp_schedule schedule;
     int block, tile; /* CUDA threads per block; ranks per tile */
     int state_bytes, partial_bytes;
+    int spare_states;          /* of a cooperative kernel, beyond one for each block */
     int shared_bytes;          /* dynamic shared memory, which may exceed 48 KB */
     int shared_bytes_per_rank; /* or this for each block's share of the ranks, as far as it fits */
     void *loaded;

@@ -4,13 +4,8 @@
 #include "cuda/context.h"
 
 #include <limits.h>
-#include <nvtx3/nvToolsExt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Lets a kernel be set up while the one before it drains: programmatic stream serialization. */
-static const bool OVERLAP_LAUNCHES = true;
 
 /* About 0.1 ms of polling. Asking CUDA more often would delay small results. */
 enum { POLLS_PER_QUERY = 1 << 17 };
@@ -21,7 +16,7 @@ enum { LEAST_PARTIAL_SUMS = 384 };
 typedef struct {
     _Atomic int resident_blocks; /* zero until the kernel is ready on the device */
     int spare_shared_bytes;
-    bool may_overlap;
+    bool may_overlap; /* it can be set up while the kernel before it drains */
 } kernel_on_device;
 
 typedef struct {
@@ -70,7 +65,7 @@ static cudaError_t fit(bsgp_kernel *kernel, const bsgp_device_facts *device, siz
             &per_multiprocessor, function, kernel->block, (size_t)kernel->shared_bytes);
     if (result != cudaSuccess) return result;
     /* Code for an older architecture has no griddepcontrol.wait, wherever it runs. */
-    fitted->may_overlap = OVERLAP_LAUNCHES && attributes.ptxVersion >= 90;
+    fitted->may_overlap = attributes.ptxVersion >= 90;
     int blocks = per_multiprocessor * device->multiprocessors;
     if (blocks && kernel->schedule == BSGP_COOPERATIVE)
         blocks = device->multiprocessors < BSGP_MOST_COOPERATING ? device->multiprocessors
@@ -103,8 +98,11 @@ static int prepare(bsgp_context *context, bsgp_kernel *kernel) {
 
 /* Counts the gaps in the last sheet too. */
 static bsgp_i64 count_states(const bsgp_kernel *kernel, bsgp_i64 tiles) {
-    enum { LINE_BYTES = 128 };
+    enum { SECTOR_BYTES = 32, LINE_BYTES = 128 };
     if (!kernel->state_bytes || kernel->state_bytes >= LINE_BYTES) return tiles;
+    if (tiles <= BSGP_FEW_TILES)
+        return kernel->state_bytes < SECTOR_BYTES ? tiles * SECTOR_BYTES / kernel->state_bytes
+                                                  : tiles;
     bsgp_i64 sharers = LINE_BYTES / kernel->state_bytes,
              rest = tiles % (BSGP_STATE_LINES * sharers);
     return tiles - rest + (rest < BSGP_STATE_LINES ? rest : BSGP_STATE_LINES) * sharers;
@@ -116,8 +114,9 @@ int bsgp_target_shape(bsgp_context *context, bsgp_kernel *kernel, bsgp_i64 tiles
     while (!(resident = resident_blocks(kernel, context->device)))
         if (prepare(context, kernel)) return 1;
     if (kernel->schedule == BSGP_RESIDENT) resident *= (LEAST_PARTIAL_SUMS - 1) / resident + 1;
-    *states = count_states(kernel, tiles);
     *blocks = kernel->schedule != BSGP_BLOCK_PER_TILE && tiles > resident ? resident : tiles;
+    *states = kernel->schedule == BSGP_COOPERATIVE ? *blocks + kernel->spare_states
+                                                   : count_states(kernel, tiles);
     if (*blocks <= INT_MAX) return 0;
     return bsgp_raise(BSGP_ERROR_PROGRAM, context->latest_site,
                       "too many threads: this kernel can run at most %lld",
@@ -177,26 +176,4 @@ int bsgp_target_await(bsgp_frame *frame, bsgp_u32 ticket, size_t offset, void *t
                bytes - done < sizeof value ? bytes - done : sizeof value);
     }
     return 0;
-}
-
-/* NULL unless a profiler is attached, which spares every other run the formatting. */
-static nvtxDomainHandle_t domain;
-
-static void create_domain(void) { domain = nvtxDomainCreateA("BSGP"); }
-
-void bsgp_target_push_range(const bsgp_site *site) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_domain);
-    if (!domain) return;
-    char name[256];
-    (void)snprintf(name, sizeof name, "%s:%d", site->function, site->line);
-    nvtxEventAttributes_t range = {.version = NVTX_VERSION,
-                                   .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE,
-                                   .messageType = NVTX_MESSAGE_TYPE_ASCII,
-                                   .message.ascii = name};
-    nvtxDomainRangePushEx(domain, &range);
-}
-
-void bsgp_target_pop_range(void) {
-    if (domain) nvtxDomainRangePop(domain);
 }

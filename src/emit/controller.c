@@ -53,9 +53,7 @@ void put_count_check(Writer *writer, const void *owner, const char *count) {
 
 void put_pointer_check(Writer *writer, const Instr *pointer, Roots followed) {
     const Memory *memory = &writer->plan->memory;
-    if (writer->survey->program->settings.target == TARGET_CPU || pointer->type.kind != TYPE_PTR ||
-        !pointer->block)
-        return;
+    if (!is_for_cuda(writer) || pointer->type.kind != TYPE_PTR || !pointer->block) return;
     Roots roots = memory->of_value[pointer->id] & followed;
     const HostVariable *host = roots ? memory->roots[__builtin_ctzll(roots)].host : NULL;
     if (!host || host->origin == ORIGIN_FRESH) return;
@@ -94,26 +92,75 @@ static void put_tile_index(Writer *writer, const Kernel *kernel) {
     put(writer, "}");
 }
 
-static void put_launch(Writer *writer, const Kernel *planned) {
-    bool is_cuda = writer->survey->program->settings.target == TARGET_CUDA;
-    const Kernel *kernel = is_cuda && planned->plain ? planned->plain : planned;
+/* The form of the kernel that suits this many threads. */
+static const char *form_text(const Writer *writer, const Kernel *kernel, const char *size) {
+    const char *form = arena_printf("&%s_kernel", kernel->name);
+    if (!is_for_cuda(writer) || !kernel->few_items) return form;
+    return arena_printf("%s <= %d ? &%s_few_kernel : %s", size, few_threads(kernel), kernel->name,
+                        form);
+}
+
+/* Declares `bsgp_in`, ready for a launch of up to `size` threads. */
+static void put_parameters(Writer *writer, const Kernel *kernel, const char *size) {
     FOR_EACH (input, kernel->inputs) put_pointer_check(writer, input, kernel->touched);
-    FOR_EACH (stream, kernel->written_streams) put_reserve(writer, stream, "bsgp_size");
+    FOR_EACH (stream, kernel->written_streams) put_reserve(writer, stream, size);
     put_barrier_before(writer, kernel);
-    put(writer, "{");
     put(writer, "%s_in bsgp_in;", kernel->name);
     put_inputs(writer, kernel, "bsgp_in");
-    const char *choice = arena_printf("&%s_kernel", kernel->name);
-    if (is_cuda && indexes_tiles(kernel)) put_tile_index(writer, kernel);
-    if (is_cuda && kernel->few_items)
-        choice = arena_printf("bsgp_size <= %d ? &%s_few_kernel : %s", few_threads(kernel),
-                              kernel->name, choice);
-    put_checked(writer, "launch", arena_printf("%s, &bsgp_in.grid, bsgp_size", choice));
-    if (kernel->results) put(writer, "%s_ticket = bsgp_in.grid.ticket;", planned->name);
+}
+
+static void put_call(Writer *writer, const Kernel *planned, const char *form, const char *size) {
+    put_checked(writer, "launch", arena_printf("%s, &bsgp_in.grid, %s", form, size));
+    if (planned->results) put(writer, "%s_ticket = bsgp_in.grid.ticket;", planned->name);
+}
+
+/* A round trip costs more than a small kernel does. So the children of a fork are launched at once,
+ * for about as many as there were last time. They run only if their number is in the range of that
+ * launch, which is within the range of one form, so results do not depend on the guess. */
+static void put_early_launch(Writer *writer, const Kernel *kernel) {
+    const char *name = kernel->name;
+    int few = kernel->few_items ? few_threads(kernel) : 0,
+        most = LEAST_INDEXED_TILES * kernel->block * kernel->items;
+    put(writer, "%s_most = __atomic_load_n(&%s_guess, __ATOMIC_RELAXED);", name, name);
+    put(writer, "if (!bsgp_size || %s_most > %d) %s_most = 0;", name, most, name);
+    put(writer, "%s_least = %s_most > %d ? %d : 0;", name, name, few, few);
+    put(writer, "%s_most = BSGP_MIN(%s_most + %s_most / 8, %s_most > %d ? %d : %d);", name, name,
+        name, name, few, most, few);
+    put(writer, "if (%s_most) {", name);
+    const char *size = arena_printf("%s_most", name);
+    put_parameters(writer, kernel, size);
+    put(writer, "bsgp_in.tile_parents = 0;");
+    put(writer, "bsgp_in.above = %s_least;", name);
+    put_call(writer, kernel, form_text(writer, kernel, size), size);
+    put(writer, "}");
+}
+
+static const char *active_ranks(Writer *writer, const Kernel *kernel) {
+    if (!kernel->rank_bounds) return "bsgp_size";
+    put(writer, "__int128 bsgp_bound = -1;");
+    FOR_EACH (bound, kernel->rank_bounds)
+        put(writer, "bsgp_bound = BSGP_MAX(bsgp_bound, %s);", value_text(writer, bound));
+    return "(bsgp_i64)BSGP_MIN(bsgp_size, bsgp_bound + 1)";
+}
+
+static void put_launch(Writer *writer, const Kernel *planned) {
+    const Kernel *kernel = is_for_cuda(writer) && planned->plain ? planned->plain : planned;
+    const char *name = kernel->name;
+    bool may_have_run = is_for_cuda(writer) && kernel->starts_early;
+    if (may_have_run) {
+        put(writer, "__atomic_store_n(&%s_guess, bsgp_size, __ATOMIC_RELAXED);", name);
+        put(writer, "if (bsgp_size <= %s_least || bsgp_size > %s_most)", name, name);
+    }
+    put(writer, "{");
+    put_parameters(writer, kernel, "bsgp_size");
+    if (may_have_run) put(writer, "bsgp_in.above = -1;");
+    if (is_for_cuda(writer) && indexes_tiles(kernel)) put_tile_index(writer, kernel);
+    put_call(writer, planned, form_text(writer, kernel, "bsgp_size"), active_ranks(writer, kernel));
     put(writer, "}");
 }
 
 static void put_await(Writer *writer, const Step *step) {
+    if (step->early && is_for_cuda(writer)) put_early_launch(writer, step->early);
     FOR_EACH (result, step->awaited) {
         const Note *note = note_of(writer->plan, result);
         put_checked(writer, "await",
@@ -329,8 +376,11 @@ static void put_variables(Writer *writer) {
             arrput(large, instr);
     }
     put_declarations(writer, &variables);
-    FOR_EACH (kernel, plan->kernels)
+    FOR_EACH (kernel, plan->kernels) {
         if (kernel->results) put(writer, "bsgp_u32 %s_ticket;", kernel->name);
+        if (kernel->starts_early && is_for_cuda(writer))
+            put(writer, "bsgp_i64 %s_least, %s_most;", kernel->name, kernel->name);
+    }
     FOR_EACH (value, large)
         put(writer, "if (!(bsgp_%s = bsgp_host_temporary(bsgp_current, %lld))) goto %s;",
             member_name(writer->storage[value->id] ? writer->storage[value->id] : value),
@@ -345,7 +395,7 @@ static int put_plan(Writer *writer, const Plan *plan, const char *label_prefix) 
     writer->buffers = NULL;
     put_variables(writer);
     FOR_EACH (stage, plan->stages) {
-        writer->loop = writer->survey->program->settings.target == TARGET_CUDA ? stage.loop : NULL;
+        writer->loop = is_for_cuda(writer) ? stage.loop : NULL;
         bool starts_loop = writer->loop && writer->loop->stages[0] == stage_at;
         bool runs_on_host = !writer->loop || writer->loop->most_threads;
         if (stage_at && (starts_loop || runs_on_host)) put_label(writer, stage.first);

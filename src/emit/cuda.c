@@ -128,7 +128,7 @@ static void put_index_kernel(Writer *writer) {
     put(writer, "const %s_in *bsgp_in = &in;", kernel->name);
     put(writer, "bsgp::await_earlier_kernels();");
     put(writer, "bsgp::index_tiles<%d>((%s *)in.tile_parents, %s, in.grid.size);",
-        kernel->block * kernel->items, rank_type(writer), parents_text(writer));
+        kernel->block * kernel->items, rank_type(writer), parents_text(writer, false));
     put(writer, "}");
 }
 
@@ -166,6 +166,7 @@ void put_cuda_launch_info(Writer *writer) {
     put_kernel_checks(writer);
     put_launch_info(writer, "", kernel->items);
     if (kernel->few_items) put_launch_info(writer, "_few", kernel->few_items);
+    if (kernel->starts_early) put(writer, "static bsgp_i64 %s_guess;", kernel->name);
     if (!indexes_tiles(kernel)) return;
     put(writer, "static bsgp_kernel %s_index_kernel = {.name = \"%s_index\", .site = %s,",
         kernel->name, kernel->name,

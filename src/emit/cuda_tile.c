@@ -50,8 +50,8 @@ static bool packs_after(const Kernel *kernel, ptrdiff_t phase) {
     return kernel->filter && phase == arrlen(kernel->phases) - 2;
 }
 
-static bool packs_only_rank(const Kernel *kernel) {
-    return arrlen(kernel->packed) == 1 && kernel->packed[0]->args[1]->op == OP_RANK;
+static const char *staged_survivor(const Kernel *kernel) {
+    return packs_only_rank(kernel) ? "bsgp_u16" : arena_printf("%s_packed", kernel->name);
 }
 
 static void put_fold_types(Writer *writer) {
@@ -67,13 +67,33 @@ static void put_fold_types(Writer *writer) {
     put(writer, "char none;");
     FOR_EACH (phase, kernel->phases) {
         if (packs_after(kernel, phase_at))
-            put(writer, "bsgp::Staging<%d, %d, %s_packed> step%d;", kernel->block, kernel->items,
-                name, (int)phase_at);
+            put(writer, "bsgp::Staging<%d, %d, %s> step%d;", kernel->block, kernel->items,
+                staged_survivor(kernel), (int)phase_at);
         else if (phase.scans && !counts_flags(&phase) && kernel->items > 1)
             put(writer, "bsgp::Staging<%d, %d, %s_scan%d> step%d;", kernel->block, kernel->items,
                 name, (int)phase_at, (int)phase_at);
     }
     put(writer, "};");
+}
+
+/* The two functions of a filter: what a survivor leaves in shared memory, and what it then does. */
+static void put_survivors(Writer *writer) {
+    const Kernel *kernel = writer->kernel;
+    const char *name = kernel->name, *packed = "packed";
+    put(writer, "}, [&](int i) {");
+    if (packs_only_rank(kernel)) {
+        if (kernel->adjacent_load)
+            put(writer, "if constexpr (FULL) return bsgp_u16(self[0].rank + i - first); else");
+        put(writer, "return bsgp_u16(self[i].rank - first);");
+        packed = "{first + packed}";
+    } else {
+        put(writer, "return %s_pack(bsgp_in, bsgp_late, &self[i]);", name);
+    }
+    put(writer, "}, [&](%s rank, %s packed) {", rank_type(writer), staged_survivor(kernel));
+    put(writer, "%s_rank survivor;", name);
+    if (kernel->aligned_arrays) put(writer, "survivor.is_aligned = FULL;");
+    put(writer, "%s_unpack(&survivor, rank, %s);", name, packed);
+    put(writer, "%s", phase_call(kernel, arrlen(kernel->phases) - 1, "survivor", "tile"));
 }
 
 /* The phase runs inside the step, so that each rank's operand leaves its register at once. */
@@ -94,15 +114,7 @@ static void put_scan_step(Writer *writer, ptrdiff_t index) {
     put(writer, "%s", phase_call(kernel, index, "self[i]", "tile"));
     put(writer, "return %s_take(bsgp_in, bsgp_late, &self[i]);", fold);
     if (packs_after(kernel, index)) {
-        put(writer, "}, [&](int i) {");
-        if (kernel->adjacent_load && packs_only_rank(kernel))
-            put(writer, "if constexpr (FULL) return %s_packed{self[0].rank + i}; else", name);
-        put(writer, "return %s_pack(bsgp_in, bsgp_late, &self[i]);", name);
-        put(writer, "}, [&](%s rank, %s_packed packed) {", rank_type(writer), name);
-        put(writer, "%s_rank survivor;", name);
-        if (kernel->aligned_arrays) put(writer, "survivor.is_aligned = FULL;");
-        put(writer, "%s_unpack(&survivor, rank, packed);", name);
-        put(writer, "%s", phase_call(kernel, index + 1, "survivor", "tile"));
+        put_survivors(writer);
     } else {
         put(writer, "}, [&](int i, %s prefix) {", fold);
         put(writer, "%s_give(&self[i], prefix);", fold);
@@ -116,11 +128,11 @@ static void put_scan_step(Writer *writer, ptrdiff_t index) {
     put(writer, "});");
 }
 
-const char *parents_text(const Writer *writer) {
+const char *parents_text(const Writer *writer, bool may_be_early) {
     const Instr *first_child = writer->kernel->expand->args[1];
-    return arena_printf("(const %s *)bsgp_in->stream%d, (%s)bsgp_in->parents",
+    return arena_printf("(const %s *)bsgp_in->stream%d, (%s)bsgp_%s->parents",
                         c_type(first_child->type), note_of(writer->plan, first_child)->stream,
-                        rank_type(writer));
+                        rank_type(writer), may_be_early ? "late" : "in");
 }
 
 static void put_tile_function(Writer *writer) {
@@ -158,7 +170,7 @@ static void put_tile_function(Writer *writer) {
     }
     if (kernel->expand)
         put(writer, "grid.template find_parents<%d>(self, %s, first, count%s);", kernel->block,
-            parents_text(writer),
+            parents_text(writer, kernel->starts_early),
             indexes_tiles(kernel)
                 ? arena_printf(", (const %s *)bsgp_in->tile_parents", rank_type(writer))
                 : "");

@@ -34,7 +34,7 @@ static void put_group_struct(Writer *writer) {
     FOR_KERNEL_CODE (instr, kernel) {
         FOR_EACH (arg, instr->args)
             if (arg->op == OP_SHARED) declare(&members, c_type(arg->held), member_name(arg));
-        if (instr->op == OP_GROUP_SCAN && writer->survey->program->settings.target == TARGET_CPU)
+        if (instr->op == OP_GROUP_SCAN && !is_for_cuda(writer))
             declare(&members, c_type(instr->type), member_name(instr));
         if (instr->op != OP_GROUP_SORT) continue;
         declare(&members, "bsgp_u64",
@@ -56,6 +56,7 @@ void put_kernel_interface(Writer *writer) {
     if (writer->plan->can_fail) put(writer, "const bsgp_site *sites;");
     if (kernel->expand) put(writer, "bsgp_i64 parents;");
     if (indexes_tiles(kernel)) put(writer, "char *tile_parents;");
+    if (kernel->starts_early) put(writer, "bsgp_i64 above;");
     FOR_EACH (stream, kernel->streams) put(writer, "char *stream%d;", stream);
     FOR_EACH (input, kernel->inputs) {
         if (input->type.size <= LARGEST_DIRECT_INPUT) put_member(writer, input);
@@ -101,7 +102,8 @@ static void put_uniform_structs(Writer *writer) {
     FOR_EACH (value, kernel->late) put_member(writer, value);
     FOR_EACH (value, kernel->derived) put_member(writer, value);
     if (kernel->histogram) put(writer, "int *bins;");
-    end_struct(writer, "late", !kernel->late && !kernel->histogram);
+    if (kernel->starts_early) put(writer, "bsgp_i64 parents;");
+    end_struct(writer, "late", !kernel->late && !kernel->histogram && !kernel->starts_early);
     put(writer, "typedef struct {");
     FOR_EACH (result, kernel->results) put_member(writer, result);
     end_struct(writer, "results", !kernel->results);
@@ -276,16 +278,32 @@ void put_kernel_parts(Writer *writer) {
     }
 }
 
+static const char *result_text(const Writer *writer, const Instr *result) {
+    return arena_printf("BSGP_AT(bsgp_any_%s, bsgp_in->grid.results + %lld)",
+                        type_name(result->type), (long long)note_of(writer->plan, result)->cell);
+}
+
+/* After an early launch the counts are on the device, and `above` is not negative. */
+static void put_early_counts(Writer *writer) {
+    const Instr *expand = writer->kernel->expand;
+    put(writer, "late.parents = bsgp_in->parents;");
+    put(writer, "if (bsgp_in->above >= 0) {");
+    put(writer, "bsgp_size = %s;", result_text(writer, children_of(expand)));
+    put(writer, "late.parents = %s;", result_text(writer, parents_of(expand)));
+    put(writer, "if (bsgp_size <= bsgp_in->above || bsgp_size > bsgp_in->grid.size) return;");
+    put(writer, "}");
+}
+
 void put_late_values(Writer *writer) {
     const Kernel *kernel = writer->kernel;
+    bool is_early = kernel->starts_early && writer->for_device;
     put(writer, "%s_late late, *bsgp_late = &late;", kernel->name);
     FOR_EACH (result, kernel->late)
-        put(writer, "late.%s = BSGP_AT(bsgp_any_%s, bsgp_in->grid.results + %lld);",
-            member_name(result), type_name(result->type),
-            (long long)note_of(writer->plan, result)->cell);
+        put(writer, "late.%s = %s;", member_name(result), result_text(writer, result));
     put(writer, "%s_derive(bsgp_in, bsgp_late);", kernel->name);
-    put(writer, "const bsgp_i64 bsgp_size = %s;",
+    put(writer, "%sbsgp_i64 bsgp_size = %s;", is_early ? "" : "const ",
         kernel->size ? value_text(writer, kernel->size) : "bsgp_in->grid.size");
+    if (is_early) put_early_counts(writer);
 }
 
 void put_posts(Writer *writer, Op fold, int phase) {

@@ -7,7 +7,7 @@
  *                                   _identity, _combine, _finish, and for a scan _take and _give
  *   K_packed, K_pack, K_unpack      what survives a kill
  *
- * cuda.c and cpu.c then run these over tiles of ranks. */
+ * cuda_tile.c and cpu.c then run these over tiles of ranks. */
 #ifndef BSGP_EMIT_KERNEL_H
 #define BSGP_EMIT_KERNEL_H
 
@@ -30,31 +30,13 @@ void put_cuda_tile(Writer *writer);
 /* The 8-byte words in the state of a tile: a power of two, or whole cache lines. */
 int64_t state_words(const Kernel *kernel);
 /* The arguments that say where the children of each parent start. */
-const char *parents_text(const Writer *writer);
+const char *parents_text(const Writer *writer, bool may_be_early);
 
 /* Each writes the kernel of the writer, or its description for bsgp_launch. */
 void put_cuda_kernel(Writer *writer);
 void put_cuda_launch_info(Writer *writer);
 void put_cpu_kernel(Writer *writer);
 const char *site_initialiser(Location where, const char *function, const char *message);
-
-/* Whether its blocks loop over tiles, so that there are no more than the device holds at once. */
-static inline bool is_resident(const Kernel *kernel) {
-    return (!kernel->has_scans || kernel->wants_only_totals) && !kernel->has_groups &&
-           (kernel->has_scans || kernel->has_sums || kernel->histogram || kernel->size);
-}
-
-/* Up to how many threads the kernel's form for few is launched. Tiles that scan wait for each
- * other, so there should be fewer of them. */
-static inline int few_threads(const Kernel *kernel) {
-    return (kernel->has_scans ? 192 : 1024) * kernel->block * kernel->few_items;
-}
-
-/* Whether, above this many tiles, a small kernel first finds the first parent of each. */
-enum { LEAST_INDEXED_TILES = 2048 };
-static inline bool indexes_tiles(const Kernel *kernel) {
-    return kernel->expand && !kernel->is_persistent && !kernel->has_groups && !kernel->size;
-}
 
 /* controller.c */
 void put_controller(Writer *writer, const Plan *plan);
@@ -86,10 +68,12 @@ const char *loop_result_bytes(const Writer *writer, const Plan *plan);
 
 /* worklist.c: the parts of a loop that differ if it is a worklist. */
 void put_worklist_members(Writer *writer);
+void put_worklist_workspace(Writer *writer);
 void put_worklist_start(Writer *writer);
 /* Returns false if the step is ordinary. */
 bool put_worklist_step(Writer *writer, const Step *step);
 void put_worklist_room(Writer *writer);
+void put_worklist_need(Writer *writer);
 void put_worklist_growth(Writer *writer);
 
 #endif

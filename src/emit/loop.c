@@ -6,11 +6,8 @@
  * the id of an instruction, and the host can launch it again to go on from there. */
 #include "emit/kernel.h"
 
-enum {
-    TILE = 512,
-    LEAST_GROWTH = 1 << 16,
-    STATE_BYTES = 3 * 128
-}; /* two lines to exchange, and a share of the news */
+enum { TILE = 512, LEAST_GROWTH = 1 << 16 };
+enum { STATE_BYTES = 2 * 128 }; /* two lines for each block to exchange */
 
 #define FOR_LOOP_STAGES(stage, writer)                                                             \
     FOR_EACH (stage##_index, (writer)->loop->stages)                                               \
@@ -22,8 +19,7 @@ const char *loop_result_bytes(const Writer *writer, const Plan *plan) {
     Text sum = {0};
     text_printf(&sum, "%lld", (long long)state_cell(plan));
     FOR_EACH (loop, plan->loops)
-        if (writer->survey->program->settings.target == TARGET_CUDA)
-            text_printf(&sum, " + sizeof(%s_state)", loop->name);
+        if (is_for_cuda(writer)) text_printf(&sum, " + sizeof(%s_state)", loop->name);
     return text_string(&sum);
 }
 
@@ -74,7 +70,7 @@ static void put_redirection(Writer *writer, const Kernel *kernel) {
 void put_loop_interface(Writer *writer) {
     const Loop *loop = writer->loop;
     put(writer, "typedef struct {");
-    put(writer, "bsgp_i64 size, parents;");
+    put(writer, "bsgp_i64 size, parents%s;", loop->worklist ? ", need" : "");
     put(writer, "int stop, level;");
     FOR_EACH (stream, loop->streams) put(writer, "bsgp_buffer buffer%d;", stream);
     FOR_EACH (value, loop->defined) put(writer, "%s %s;", c_type(value->type), member_name(value));
@@ -93,6 +89,7 @@ void put_loop_interface(Writer *writer) {
         site_initialiser(loop->where, writer->plan->function->name, NULL));
     put(writer, ".schedule = BSGP_COOPERATIVE, .block = %d, .tile = %d, .state_bytes = %d,",
         loop->block, TILE, STATE_BYTES);
+    if (loop->worklist) put_worklist_workspace(writer);
     put(writer, ".shared_bytes_per_rank = %lld,", cached_before(writer->plan, loop, -1));
     put(writer, "};");
 }
@@ -302,6 +299,7 @@ void put_loop_launch(Writer *writer) {
     FOR_EACH (value, loop->defined)
         if (note_of(writer->plan, value)->on_host)
             put(writer, "%s = bsgp_loop.state.%s;", value_text(writer, value), member_name(value));
+    if (loop->worklist) put_worklist_need(writer);
     put_stops(writer);
     put(writer, "}");
     put(writer, "}");

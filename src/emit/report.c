@@ -42,6 +42,8 @@ static const char *describe_kernel(const Kernel *kernel) {
                         kernel->filter && phase_at + 2 == arrlen(kernel->phases) ? "kill" : "scan");
     if (kernel->moves && !kernel->filter) text_printf(&text, ", new ranks");
     if (kernel->has_sums) text_printf(&text, ", reduce");
+    if (kernel->rank_bounds) text_printf(&text, ", first ranks only");
+    if (kernel->starts_early) text_printf(&text, ", started early");
     return text_string(&text);
 }
 

@@ -113,12 +113,17 @@ static void put_extract(Writer *writer, const Instr *instr) {
     if (whole->op == OP_CONST) put(writer, "}");
 }
 
+static bool is_in_run(const Writer *writer, const Instr *load) {
+    return writer->for_device && writer->place == IN_PHASE && writer->kernel->adjacent_load &&
+           note_of(writer->plan, load)->is_adjacent;
+}
+
 static void put_load(Writer *writer, const Instr *load) {
     bool is_constant = writer->for_device && writer->place == IN_PHASE &&
                        load->type.kind < TYPE_PTR && !load->unaligned &&
                        load->alignment <= load->type.align &&
                        is_constant_load(&writer->plan->memory, load, writer->kernel->written);
-    if (is_constant && writer->kernel->adjacent_load && note_of(writer->plan, load)->is_adjacent)
+    if (is_constant && is_in_run(writer, load))
         put(writer, "%s = bsgp::adjacent<%s, %d>(bsgp_self->run, bsgp_self->item + %d, %s);",
             value_text(writer, load), c_type(load->type), writer->kernel->items,
             note_of(writer->plan, load)->distance, arg(writer, load, 0));
@@ -252,6 +257,15 @@ static const char *select_text(const Writer *writer, const Instr *select) {
     return arena_printf("%s ? %s : %s", condition, yes, no);
 }
 
+static const char *conversion_text(const Writer *writer, const Instr *conversion) {
+    const Instr *source = conversion->args[0];
+    const char *text = value_text(writer, source);
+    if (source->op == OP_LOAD && is_in_run(writer, source))
+        text = arena_printf("bsgp::widen<%d>(bsgp_self->run, bsgp_self->item + %d, %s)",
+                            writer->kernel->items, note_of(writer->plan, source)->distance, text);
+    return arena_printf("(%s)%s", c_type(conversion->type), text);
+}
+
 /* The right side of `value = ...`, or NULL if the instruction is not of that form. */
 static const char *expression_text(const Writer *writer, const Instr *instr) {
     static const char *const atomics[] = {"add", "min", "max", "exch", "and", "or", "xor", "cas"};
@@ -262,12 +276,12 @@ static const char *expression_text(const Writer *writer, const Instr *instr) {
     switch (instr->op) {
     case OP_NEG: return arena_printf("-%s", first);
     case OP_MUL_ADD:
-        if (writer->survey->program->settings.target == TARGET_CPU)
+        if (!is_for_cuda(writer))
             return arena_printf("%s * %s + %s", first, arg(writer, instr, 1),
                                 arg(writer, instr, 2));
         return arena_printf("bsgp_math_fma%s(%s)", instr->type.size == 4 ? "f" : "",
                             argument_list(writer, instr));
-    case OP_CONVERT: return arena_printf("(%s)%s", c_type(instr->type), first);
+    case OP_CONVERT: return conversion_text(writer, instr);
     case OP_SELECT: return select_text(writer, instr);
     case OP_OFFSET: return offset_text(writer, instr);
     case OP_MATH:

@@ -4,25 +4,34 @@
  * round the loop are the columns of the list, which have `room` places each. */
 #include "emit/kernel.h"
 
-/* The first room has two parts for the most blocks, each as large as the largest tile. */
-enum { FIRST_ROOM = 2 * 256 * 4608, PROGRESS_BYTES = 256 * 32 };
+/* A list starts with a little more room than it needed last time, since growing stops the kernel.
+ * Unless the need falls sharply, it keeps the most that it has had. */
+enum { FIRST_ROOM = 1 << 20, MOST_REMEMBERED = 1 << 25, SHARP_FALL = 4 };
+enum { PROGRESS_BYTES = 32 };
 
 static const Instr *count_check(const Writer *writer) {
-    const Instr *total = writer->loop->worklist->children->expand->args[2]->args[0];
+    const Instr *total = children_of(writer->loop->worklist->children->expand);
     FOR_EACH (user, writer->plan->users[total->id])
         if (user->op == OP_CHECK_COUNT) return user;
     internal_error("a fork does not check its total");
 }
 
 void put_worklist_members(Writer *writer) {
-    put(writer, "char *progress, *columns[%d];", (int)arrlen(writer->loop->worklist->columns) + 1);
+    put(writer, "char *columns[%d];", (int)arrlen(writer->loop->worklist->columns) + 1);
     put(writer, "bsgp_i64 room;");
+}
+
+/* News takes 8 bytes for every 4 of the loop's state, and a few more. */
+void put_worklist_workspace(Writer *writer) {
+    put(writer, ".partial_bytes = %d, .spare_states = sizeof(%s_state) / 128 + 2,", PROGRESS_BYTES,
+        writer->loop->name);
 }
 
 void put_worklist_start(Writer *writer) {
     const Kernel *children = writer->loop->worklist->children;
     put(writer,
-        "bsgp::Worklist<%d, %d, %s, decltype(bsgp_grid)> bsgp_list(bsgp_grid, bsgp_loop.progress, "
+        "bsgp::Worklist<%d, %d, %s, decltype(bsgp_grid)> bsgp_list(bsgp_grid, "
+        "bsgp_loop.grid.partials, "
         "bsgp_loop.room, "
         "bsgp_state.stop == %d);",
         children->block, children->items, rank_type(writer), children->launch->id);
@@ -103,7 +112,7 @@ bool put_worklist_step(Writer *writer, const Step *step) {
            step->unit.code[0]->op == OP_CHECK_COUNT;
 }
 
-/* A column that grows keeps what it holds. The room that was needed is remembered for next time. */
+/* A column that grows keeps what it holds. */
 static void put_columns(Writer *writer, bool grows) {
     const Loop *loop = writer->loop;
     const char *spare = buffer_for(writer, loop);
@@ -114,29 +123,33 @@ static void put_columns(Writer *writer, bool grows) {
         put_checked(writer, "reserve", arena_printf("&%s, bsgp_loop.room, %lld", buffer, width));
         put(writer, "bsgp_loop.columns[%d] = %s.data;", (int)column_at, buffer);
         if (!grows) continue;
-        put(writer, "bsgp_copy(%s.data, %s.data, bsgp_loop.room / 2 * %lld);", buffer, spare,
-            width);
+        put(writer, "bsgp_copy(%s.data, %s.data, bsgp_room * %lld);", buffer, spare, width);
         put(writer, "bsgp_release(bsgp_current, &%s);", spare);
     }
 }
 
 void put_worklist_room(Writer *writer) {
-    const char *progress = buffer_for(writer, writer->loop->worklist);
-    put(writer, "bsgp_loop.room = BSGP_MAX(__atomic_load_n(&%s_room, __ATOMIC_RELAXED), %d);",
-        writer->loop->name, FIRST_ROOM);
-    put_checked(writer, "reserve", arena_printf("&%s, 1, %d", progress, PROGRESS_BYTES));
-    put(writer, "bsgp_loop.progress = %s.data;", progress);
+    put(writer, "bsgp_i64 bsgp_usual = __atomic_load_n(&%s_room, __ATOMIC_RELAXED), bsgp_need = 0;",
+        writer->loop->name);
+    put(writer, "bsgp_i64 bsgp_room = bsgp_loop.room = bsgp_usual ? bsgp_usual : %d;", FIRST_ROOM);
     put_columns(writer, false);
+}
+
+void put_worklist_need(Writer *writer) {
+    put(writer, "bsgp_need = BSGP_MAX(bsgp_need, bsgp_loop.state.need);");
+    put(writer,
+        "__atomic_store_n(&%s_room, bsgp_need <= bsgp_usual && bsgp_need > bsgp_usual / %d ? "
+        "bsgp_usual : BSGP_MIN(bsgp_need + bsgp_need / 8, %d), __ATOMIC_RELAXED);",
+        writer->loop->name, SHARP_FALL, MOST_REMEMBERED);
 }
 
 void put_worklist_growth(Writer *writer) {
     put(writer, "case %d:", writer->loop->worklist->children->launch->id);
-    put(writer, "bsgp_loop.room *= 2;");
     put_checked(writer, "check_count",
-                arena_printf("&bsgp_sites[%d], bsgp_loop.room - 1, 0x7fffffff",
+                arena_printf("&bsgp_sites[%d], bsgp_need, 0x7fffffff",
                              site_number(writer->survey, count_check(writer))));
+    put(writer, "bsgp_loop.room = BSGP_MIN(BSGP_MAX(2 * bsgp_need, %d), 0x7fffffff);", FIRST_ROOM);
     put_columns(writer, true);
-    put(writer, "__atomic_store_n(&%s_room, BSGP_MIN(bsgp_loop.room, %d), __ATOMIC_RELAXED);",
-        writer->loop->name, 16 * FIRST_ROOM);
+    put(writer, "bsgp_room = bsgp_loop.room;");
     put(writer, "continue;");
 }

@@ -59,6 +59,11 @@ void put_location(Writer *writer, Location where);
 void put_own_location(Writer *writer);
 const char *c_type(Type type);
 const char *rank_type(const Writer *writer);
+
+static inline bool is_for_cuda(const Writer *writer) {
+    return writer->survey->program->settings.target == TARGET_CUDA;
+}
+
 /* The member that holds it in a kernel's structs. */
 const char *member_name(const Instr *value);
 const char *value_text(const Writer *writer, const Instr *value);

@@ -17,7 +17,7 @@ Plan *plan_spawn(Job *job) {
     plan->is_optimised = job->settings->optimise;
     schedule(plan, job);
     assign_streams(plan);
-    if (job->settings->optimise && !job->settings->check) {
+    if (job->settings->optimise) {
         find_direct_lists(plan);
         find_persistent_loops(plan);
     }
@@ -25,6 +25,10 @@ Plan *plan_spawn(Job *job) {
     FOR_EACH (loop, plan->loops) choose_loop_block(loop);
     FOR_EACH (kernel, plan->kernels) choose_tile(plan, kernel);
     find_worklists(plan);
+    if (job->settings->optimise) {
+        FOR_EACH (kernel, plan->kernels) find_rank_bounds(plan, kernel);
+        find_early_starts(plan);
+    }
     FOR_EACH (loop, plan->loops) add_plain_forms(loop);
     FOR_EACH (kernel, plan->kernels)
         if (kernel->plain) choose_tile(plan, kernel->plain);

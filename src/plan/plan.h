@@ -29,6 +29,9 @@ typedef struct Kernel {
     int *written_streams;
     Roots touched, written;
 
+    Instr **rank_bounds; /* if any, ranks above them all do nothing */
+    bool starts_early;   /* it is launched on a guess at its size; see Step.early */
+
     Instr *expand;    /* its threads are the children of this fork */
     Instr *filter;    /* a move whose survivors are packed before the last phase */
     Instr **packed;   /* the carries of that move */
@@ -59,7 +62,8 @@ typedef struct {
     Kernel *kernel;      /* launch */
     Instr **awaited;     /* await: results */
     Instr *size;         /* await: the one of them that is the new number of threads, or NULL */
-    int *released;       /* streams that are not needed after it */
+    Kernel *early; /* await: the children of the fork, to launch first for as many as last time */
+    int *released; /* streams that are not needed after it */
 } Step;
 
 typedef struct {
@@ -151,6 +155,33 @@ bool plan_is_better(const Plan *plan, const Plan *other);
 bool is_in_loop(const Plan *plan, const Loop *loop, const Block *block);
 /* Whether the phase ends in just one scan, which adds up values that are 0 or 1. */
 bool counts_flags(const Phase *phase);
+
+/* Whether its blocks loop over tiles, so that there are no more than the device holds at once. */
+static inline bool is_resident(const Kernel *kernel) {
+    return (!kernel->has_scans || kernel->wants_only_totals) && !kernel->has_groups &&
+           (kernel->has_scans || kernel->has_sums || kernel->histogram || kernel->size);
+}
+
+/* Up to how many threads the kernel's form for few is launched. Tiles that scan wait for each
+ * other, so there should be fewer of them. */
+static inline int few_threads(const Kernel *kernel) {
+    return (kernel->has_scans ? 192 : 1024) * kernel->block * kernel->few_items;
+}
+
+/* Whether, above this many tiles, a small kernel first finds the first parent of each. */
+enum { LEAST_INDEXED_TILES = 2048 };
+static inline bool indexes_tiles(const Kernel *kernel) {
+    return kernel->expand && !kernel->is_persistent && !kernel->has_groups && !kernel->size;
+}
+
+/* The results that count the parents of a fork, and their children. */
+static inline Instr *parents_of(const Instr *expand) { return expand->args[0]->args[3]; }
+static inline Instr *children_of(const Instr *expand) { return expand->args[2]->args[0]; }
+
+/* Whether survivors take along only their old ranks, for which their places in the tile serve. */
+static inline bool packs_only_rank(const Kernel *kernel) {
+    return arrlen(kernel->packed) == 1 && kernel->packed[0]->args[1]->op == OP_RANK;
+}
 
 /* The scan beside this segmented one that counts its heads, and so stands for their flag; or NULL.
  */

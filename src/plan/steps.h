@@ -23,6 +23,9 @@ void find_persistent_loops(Plan *plan);
 void add_plain_forms(Loop *loop);
 /* worklists.c. The kernels must have their shapes. */
 void find_worklists(Plan *plan);
+/* launches.c. The kernels must have their shapes. */
+void find_rank_bounds(const Plan *plan, Kernel *kernel);
+void find_early_starts(const Plan *plan);
 /* tiles.c. Chooses how many ranks a block and a CUDA thread take, and which. */
 void choose_loop_block(Loop *loop);
 void choose_tile(const Plan *plan, Kernel *kernel);

@@ -79,6 +79,7 @@ static int choose_least_blocks(const Kernel *kernel) {
     /* So do children that wait for their parent's data. Long code needs its registers more. */
     if (!kernel->has_scans) return kernel->expand && kernel->is_heavy && kernel->is_short ? 5 : 0;
     if (kernel->is_heavy || kernel->items < 4) return 0;
+    if (kernel->adjacent_load && packs_only_rank(kernel) && kernel->is_short) return 8;
     bool holds_flags = !kernel->filter && counts_flags(&arrlast(kernel->phases) - 1);
     return kernel->words == 1 && !holds_flags ? 5 : 4;
 }
@@ -101,9 +102,9 @@ void choose_loop_block(Loop *loop) {
 void choose_tile(const Plan *plan, Kernel *kernel) {
     if (!kernel->is_persistent) kernel->block = choose_block(plan, kernel);
     kernel->items = choose_items(kernel);
-    kernel->least_blocks = choose_least_blocks(kernel);
     kernel->has_large_tiles = kernel->items == MOST_ITEMS && narrowest_load(kernel) >= 4;
     if (plan->is_optimised) choose_accesses(plan, kernel);
+    kernel->least_blocks = choose_least_blocks(kernel);
     int few = kernel->is_heavy ? 1 : 4;
     if (!kernel->is_persistent && kernel->items > few && (kernel->has_scans || kernel->expand))
         kernel->few_items = few;

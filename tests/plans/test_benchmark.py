@@ -12,7 +12,9 @@ from pathlib import Path
 from harness import BSGPC, ROOT, run
 
 EXPECTED = Path(__file__).with_name("expected.txt")
-HEADING = ("spawn in", "kernels", "sorts", "streams", "bytes", "round trips", "loops", "worklists")
+COUNTS = ("kernels", "sorts", "streams", "bytes", "round trips", "loops", "worklists")
+LAUNCHES = ("first ranks", "early")
+HEADING = ("spawn in", *COUNTS, *LAUNCHES)
 
 
 def spawns(source, target):
@@ -31,6 +33,7 @@ def figures(spawn):
         spawn["round_trips"],
         spawn["persistent_loops"],
         spawn["worklists"],
+        *(sum(way in kernel["does"] for kernel in spawn["kernels"]) for way in LAUNCHES),
     )
 
 

@@ -5,12 +5,19 @@
 
 namespace bsgp {
 
-/* The parts of the list are interleaved in pieces, so that a longer list has the same layout. Each
- * block has two parts, which odd and even levels take in turn. */
-constexpr unsigned PIECE = 256;
+/* The list is a stack of sheets, which odd and even levels take in turn, and each sheet has a piece
+ * for every block. So a longer list has the same layout. A block that works alone takes the whole
+ * of its level's first sheet. */
+constexpr unsigned PIECE = 32;
+
+BSGP_INLINE unsigned sheet_size() { return gridDim.x * PIECE; }
 
 BSGP_INLINE unsigned list_place(unsigned level, unsigned block, unsigned index) {
     return ((index / PIECE * 2 + level % 2) * gridDim.x + block) * PIECE + index % PIECE;
+}
+
+BSGP_INLINE unsigned lone_place(unsigned level, unsigned index) {
+    return level % 2 * sheet_size() + index;
 }
 
 template <class Rank> struct Family {
@@ -76,6 +83,8 @@ struct LoneParent : ParentTile {
 struct LoneChild : ChildTile<1> {
     static constexpr bool IS_PER_THREAD = true;
 
+    bool is_alone;
+
     template <bool, bool, class Self, class Rank>
     __device__ __forceinline__ void enter_tile(Self (&self)[1], Rank number, int) const {
         self[0].rank = Rank(threadIdx.x) + number;
@@ -87,7 +96,8 @@ struct LoneChild : ChildTile<1> {
     __device__ __forceinline__ void find_parents(Arguments &&...) const {}
 
     __device__ __forceinline__ unsigned next_survivor() const {
-        return rank_of_survivor(atomicAdd(survivors, 1));
+        unsigned index = atomicAdd(survivors, 1);
+        return is_alone ? lone_place(level + 1, index) : rank_of_survivor(index);
     }
 };
 

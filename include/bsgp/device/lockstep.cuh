@@ -65,8 +65,13 @@ template <int BLOCK, class Rank, int WORDS, bool FLAGS> class Lockstep : public 
         }
     }
 
+    /* After the blocks' lines comes one for offers, and then the news. */
+    __device__ __forceinline__ bsgp_u64 *offer_word() const {
+        return grid.states + 2 * LINE_WORDS * gridDim.x;
+    }
+
     __device__ __forceinline__ bsgp_u64 *news_word(int index) const {
-        return grid.states + 2 * LINE_WORDS * BSGP_MOST_COOPERATING + index;
+        return offer_word() + LINE_WORDS + index;
     }
 
     template <class T> static __device__ __forceinline__ T *warp_totals() {
@@ -160,6 +165,17 @@ template <int BLOCK, class Rank, int WORDS, bool FLAGS> class Lockstep : public 
         }
         __syncthreads();
         return from_words(news);
+    }
+
+    /* Tickets rise, so any offer is greater than those of earlier launches. */
+    __device__ __forceinline__ void offer(unsigned number) const {
+        raise_word(offer_word(), tagged(grid.ticket, false, number));
+    }
+
+    /* Of those made before the latest exchange that ordered memory. */
+    __device__ __forceinline__ unsigned greatest_offer() const {
+        bsgp_u64 word = load_word(offer_word());
+        return word == tagged(grid.ticket, false, unsigned(word)) ? unsigned(word) : 0;
     }
 
     __device__ __forceinline__ void barrier(bool orders_memory) {

@@ -17,9 +17,12 @@ class LookBack : public Tiles {
     const bool is_resident;
     bool has_failed = false, is_last = false;
 
-    /* Polling slows the writes to a cache line, so only tiles that are far apart share one. */
+    /* Polling slows the writes to a cache line, so only tiles that are far apart share one. Where
+     * all run at once, a sector for each does as well. */
     template <class Fold> __device__ __forceinline__ bsgp_u64 *state_of(unsigned tile) const {
-        constexpr unsigned LINE_WORDS = 16, LINES = BSGP_STATE_LINES;
+        constexpr unsigned SECTOR_WORDS = 4, LINE_WORDS = 16, LINES = BSGP_STATE_LINES;
+        if (gridDim.x <= BSGP_FEW_TILES)
+            return grid.states + tile * BSGP_MAX(state_words, SECTOR_WORDS) + Fold::STATE;
         const unsigned sharers = BSGP_MAX(LINE_WORDS / state_words, 1);
         unsigned sheet = tile / (LINES * sharers),
                  place = tile % LINES * sharers + tile / LINES % sharers;

@@ -6,18 +6,22 @@
 
 namespace bsgp {
 
+template <class T> __device__ unsigned staged_word(const T *);
+__device__ bsgp_u16 staged_word(const bsgp_u16 *); /* a place in a tile */
+
 /* Shared memory for one value of each rank of a warp, a word at a time, padded so that both a
  * lane's neighbours in rank and its neighbours in the warp lie in different banks. */
 template <int BLOCK, int ITEMS, class T> struct Staging {
-    unsigned words[BLOCK / 32][Words<T>::COUNT][33 * ITEMS];
+    using Word = decltype(staged_word(static_cast<const T *>(nullptr)));
+    Word words[BLOCK / 32][Words<T>::COUNT][33 * ITEMS];
 
     /* A place in the warp's part. It is opaque, or its address would be worked out for each use. */
     struct Place {
-        unsigned *word;
+        Word *word;
 
         __device__ __forceinline__ void write(int offset, const T &value) const {
             Words<T> parts = to_words(value);
-            for_words<T>([&](int i) { word[33 * ITEMS * i + offset] = parts.word[i]; });
+            for_words<T>([&](int i) { word[33 * ITEMS * i + offset] = Word(parts.word[i]); });
         }
 
         __device__ __forceinline__ T read(int offset) const {
@@ -30,7 +34,7 @@ template <int BLOCK, int ITEMS, class T> struct Staging {
     __device__ __forceinline__ Place at(int slot) {
         unsigned address = unsigned(__cvta_generic_to_shared(&words[warp()][0][slot]));
         asm volatile("" : "+r"(address));
-        return {static_cast<unsigned *>(__cvta_shared_to_generic(address))};
+        return {static_cast<Word *>(__cvta_shared_to_generic(address))};
     }
 };
 
@@ -79,6 +83,13 @@ BSGP_INLINE void scan(Grid &grid, const Fold &fold, T &total, void *memory, Take
 /* For the two below, T has one member: a count. */
 template <class T> BSGP_INLINE bool is_set(const T &flag) { return to_words(flag).word[0]; }
 
+/* In one instruction, where nvcc would take three. */
+BSGP_INLINE void set_bits_if(bool condition, unsigned &word, unsigned bits) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p or.b32 %0, %0, %2; }"
+        : "+r"(word)
+        : "r"(unsigned(condition)), "r"(bits));
+}
+
 /* A sum of values that are 0 or 1 needs only ballots. */
 template <int BLOCK, int ITEMS, class Grid, class Fold, class T, class Take, class Give,
           class Finish>
@@ -113,7 +124,7 @@ BSGP_INLINE void filter(Grid &grid, const Fold &fold, T &total, void *memory, Ta
     if constexpr (ADJACENT) {
         unsigned keeps = 0;
         BSGP_UNROLL
-        for (int i = 0; i < ITEMS; i++) keeps |= unsigned(is_set(take(i))) << i;
+        for (int i = 0; i < ITEMS; i++) set_bits_if(is_set(take(i)), keeps, 1U << i);
         int upto = warp_scan(Sum<int>(), __popc(keeps));
         auto next = staging.at(upto - __popc(keeps));
 #pragma unroll 1

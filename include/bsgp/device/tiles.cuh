@@ -120,4 +120,15 @@ BSGP_INLINE T adjacent(const unsigned *run, int item, const char *address) {
     return T(run[item * sizeof(T) / 4] >> item * sizeof(T) % 4 * 8);
 }
 
+/* That element as an int, in one instruction where nvcc would take two or three. */
+template <int ITEMS, class T> BSGP_INLINE int widen(const unsigned *run, int item, T element) {
+    if (item < 0 || item >= ITEMS) return element;
+    const unsigned low = item * sizeof(T) % 4, high = low + sizeof(T) - 1,
+                   fill = T(-1) < 0 ? 8 + high : 4;
+    const unsigned choice = low | (high > low ? high : fill) << 4 | fill * 0x1100;
+    int wide;
+    asm("prmt.b32 %0, %1, 0, %2;" : "=r"(wide) : "r"(run[item * sizeof(T) / 4]), "r"(choice));
+    return wide;
+}
+
 } // namespace bsgp

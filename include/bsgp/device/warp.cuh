@@ -11,8 +11,10 @@
 /* Blocks of 256 threads on one multiprocessor, as far as the architecture allows. */
 #if __CUDA_ARCH__ < 800
 #define BSGP_BLOCKS(count) BSGP_MIN(count, 4)
-#else
+#elif __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
 #define BSGP_BLOCKS(count) count
+#else
+#define BSGP_BLOCKS(count) BSGP_MIN(count, 6)
 #endif
 
 /* Makes a generated fold an object. With `by_tile` it looks back over single tiles.
@@ -200,6 +202,11 @@ BSGP_INLINE bsgp_u64 tagged(unsigned ticket, bool flag, unsigned word) {
 
 BSGP_INLINE void store_word(bsgp_u64 *address, bsgp_u64 word) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
+/* Unlike atomicMax, it has no result to wait for. */
+BSGP_INLINE void raise_word(bsgp_u64 *address, bsgp_u64 word) {
+    asm volatile("red.relaxed.gpu.global.max.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
 
 BSGP_INLINE bsgp_u64 load_word(const bsgp_u64 *address) {

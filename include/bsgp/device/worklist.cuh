@@ -7,7 +7,10 @@
  *
  * A small level costs only latency, and is run *thin*: each block takes its own part of the list,
  * with a few threads for each parent. What does not fit that is left for the general way. The
- * smallest levels are run by the first block alone, with no barrier of the grid. */
+ * smallest levels are run by the first block alone, with no barrier of the grid.
+ *
+ * A child runs only if there is room for it to survive. The host makes more when asked, and hears
+ * at the end how much would have been enough. */
 #pragma once
 
 #include "family_tiles.cuh"
@@ -29,7 +32,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     /* How far a block has come in a level. It is kept in memory while the host makes room. */
     struct Progress {
         bsgp_u64 child, children;
-        unsigned tile, survivors, inputs;
+        unsigned tile, survivors, inputs, is_in_first_part;
     };
 
     /* What the first block tells the others when it stops working alone. */
@@ -52,10 +55,20 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return survivors + level % 2;
     }
 
+    /* The largest quota that the block has asked for. */
+    static __device__ __forceinline__ unsigned &need() {
+        __shared__ unsigned places;
+        return places;
+    }
+
+    __device__ __forceinline__ void ask_for(unsigned places) const {
+        if (atomicMax(&need(), places) < places) grid.offer(places);
+    }
+
     __device__ __forceinline__ unsigned find_input(unsigned level, unsigned index) const {
         if (!level) return index;
         unsigned block = 0;
-        if (is_in_first_part) return list_place(level, block, index);
+        if (is_in_first_part) return lone_place(level, index);
         BSGP_UNROLL
         for (unsigned row = 0; row < BSGP_MOST_COOPERATING / 32 - 1; row++) {
             unsigned in_row = parts->totals[row];
@@ -98,8 +111,10 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 at.survivors = *survivors_of(level);
                 __syncthreads();
                 /* With less to spare, these barriers would come too often. */
+                if (!threadIdx.x) ask_for(BSGP_MAX(at.survivors + 2 * count, quota));
                 if (at.survivors + 2 * count > quota) return false;
             }
+            if (!threadIdx.x) ask_for(at.survivors + count);
             ChildTile<ITEMS> tile = {{}, level, survivors_of(level)};
             for_rows<BLOCK, ITEMS>(Rank(at.child), Rank(count), false,
                                    [&](auto items, Rank first, int in_rows) {
@@ -112,8 +127,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return true;
     }
 
-    /* Returns false, having done nothing, if there are too many parents or a family is too large.
-     */
+    /* Returns false, having done nothing, if there are too many parents or children. */
     template <class Place, class RunParents, class RunChildren>
     __device__ __forceinline__ bool run_thin(unsigned level, unsigned size, Place place,
                                              RunParents run_parents, RunChildren run_children) {
@@ -125,8 +139,11 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
             LoneParent tile = {{{}, place(parent)}};
             children = run_parents(tile, BLOCK).children;
         }
-        if (__syncthreads_or(size > MOST_THIN || children > MOST_THIN_ROUNDS * lanes)) return false;
-        LoneChild tile = {{{}, level, survivors_of(level)}};
+        bool fits = size <= MOST_THIN && children <= MOST_THIN_ROUNDS * lanes;
+        unsigned places = fits ? size * unsigned(children) : 0;
+        if (places && !is_alone && !(threadIdx.x & (lanes - 1))) ask_for(places);
+        if (__syncthreads_or(!fits || places > (is_alone ? sheet_size() : quota))) return false;
+        LoneChild tile = {{{}, level, survivors_of(level)}, is_alone};
 #pragma unroll 1
         for (unsigned child = threadIdx.x & (lanes - 1); child < unsigned(children); child += lanes)
             run_children(Items<1, true>(), tile, Rank(0), Rank(child), 1);
@@ -165,7 +182,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         if (grid.has_failed) size = 0;
         unsigned blocks = gridDim.x, tiles = BSGP_MIN((size + 31) / 32, blocks), sharers = 1,
                  share = 0;
-        Progress at = {0, 0, blockIdx.x, survivors, inputs};
+        Progress at = {0, 0, blockIdx.x, survivors, inputs, is_in_first_part};
         if (size > blocks * BLOCK) tiles = ((size - 1) / (blocks * BLOCK) + 1) * blocks;
         if (tiles && 2 * tiles <= blocks) {
             sharers = blocks / tiles;
@@ -185,10 +202,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 sharers > 1 ? divide_up(family.children, 32 * sharers) * 32 : family.children;
             at.child = BSGP_MAX(at.child, each * share);
             if (!run_share(level, family.parents, BSGP_MIN(each * (share + 1), family.children), at,
-                           run_children)) {
-                if (!threadIdx.x) atomicOr(&bsgp_block_flags, NEEDS_ROOM);
+                           run_children))
                 break;
-            }
             if (at.tile + blocks < tiles) __syncthreads();
         }
         Rank total = finish_together(level, at);
@@ -197,6 +212,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     }
 
     __device__ __forceinline__ Rank finish_together(unsigned level, Progress &at) {
+        if (!threadIdx.x && need() > quota) atomicOr(&bsgp_block_flags, NEEDS_ROOM);
         if (!threadIdx.x && at.children > MOST_CHILDREN / BSGP_MOST_COOPERATING)
             atomicOr(&bsgp_block_flags, HAS_MANY_CHILDREN);
         __syncthreads();
@@ -217,9 +233,11 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
   public:
     __device__ __forceinline__ Worklist(Grid &grid, char *saved, bsgp_i64 room, bool resumes)
         : grid(grid), saved(reinterpret_cast<Progress *>(saved) + blockIdx.x),
-          quota(unsigned(room) / (2 * gridDim.x * PIECE) * PIECE), resumes(resumes) {
+          quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes) {
+        if (!threadIdx.x) need() = 0; /* the first level is not thin, so a barrier follows */
         if (!resumes) return;
         inputs = this->saved->inputs;
+        is_in_first_part = this->saved->is_in_first_part;
         parts = &grid.exchange(Sum<unsigned>(), inputs, false);
     }
 
@@ -227,7 +245,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
      * false to them if the loop has ended meanwhile. */
     template <class State> __device__ __forceinline__ bool begin_level(State &state) {
         bool is_small =
-            !pause && unsigned(state.size) <= (is_alone ? MOST_THIN : MOST_THIN * 3 / 4);
+            !pause && quota && unsigned(state.size) <= (is_alone ? MOST_THIN : MOST_THIN * 3 / 4);
         if (!blockIdx.x) {
             if (is_alone && !is_small)
                 grid.announce(News<State>{state, pause, is_in_first_part, false});
@@ -259,7 +277,11 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return run_together(level, size, survivors, code...);
     }
 
-    template <class State> __device__ __forceinline__ void end(const State &) {
+    template <class State> __device__ __forceinline__ void end(State &state) {
+        if (!blockIdx.x && !threadIdx.x) {
+            bsgp_u64 pieces = divide_up(grid.greatest_offer(), PIECE);
+            state.need = bsgp_i64(BSGP_MAX(pieces, 1)) * 2 * sheet_size();
+        }
         if (is_alone) grid.announce(News<State>{{}, 0, false, true});
     }
 };
