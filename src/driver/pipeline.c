@@ -25,7 +25,7 @@ static const Pass CHECKING_PASSES[] = {
     PASS(promote_variables), /* shows which variable each form's pointer names */
     PASS(isolate_regions),
     PASS(lower_collectives),
-    PASS(anchor_addresses),
+    PASS(promote_variables), /* and which a require's pointers name */
     PASS(lower_host_variables),
     PASS(promote_variables),
     PASS(isolate_regions),

@@ -231,12 +231,13 @@ static void put_require(Writer *writer, const Instr *require) {
     put(writer, "{");
     Text addresses = {0};
     FOR_EACH (capture, require->args) {
-        if (capture->op != OP_HOST)
+        bool is_address = require->require->is_address[capture_at];
+        if (!is_address)
             put(writer, "%s bsgp_capture%d = %s;", c_type(capture->type), (int)capture_at,
                 value_text(writer, capture));
         text_printf(&addresses, "%s, ",
-                    capture->op == OP_HOST ? value_text(writer, capture)
-                                           : arena_printf("&bsgp_capture%d", (int)capture_at));
+                    is_address ? value_text(writer, capture)
+                               : arena_printf("&bsgp_capture%d", (int)capture_at));
     }
     put(writer, "void *bsgp_captured[] = {%s0};", text_string(&addresses));
     text_printf(writer->out, "%s\n", require->require->text);

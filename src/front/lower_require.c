@@ -252,6 +252,7 @@ void lower_require(Lowering *lowering, Node *node) {
         require, arena_printf("{%s%s", text_string(&labels), text_string(&capture.opening)),
         arena_printf("%s }", text_string(&capture.closing))};
 
+    FOR_EACH (operand, capture.captures) arrput(require->is_address, operand->op == OP_HOST);
     arrput(capture.captures, NULL);
     build_instr(at(lowering, node), OP_FORM_REQUIRE, VOID, capture.captures)->require = require;
     if (new_size)

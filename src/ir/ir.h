@@ -102,6 +102,7 @@ typedef struct {
      * `bsgp_frame *bsgp_current` and `void *bsgp_captured[]`, the addresses of its captures. */
     const char *text;
     bool touches_device; /* it calls something other than an allocation or <math.h> */
+    bool *is_address;    /* by capture: its operand is where it lies, and not its value */
 } Require;
 
 /* How widely a value is known to be the same. */

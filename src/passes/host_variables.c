@@ -7,8 +7,7 @@
  * It is read at the start and after each require. An assigned scalar is written back before each
  * require and at the end, so a loop that counts in one can stay on the device. Parts of structs and
  * arrays are written at once, since other host threads may own the other parts. */
-#include "passes/passes.h"
-#include "passes/pointers.h"
+#include "passes/host_pointers.h"
 #include "passes/rewrite.h"
 
 typedef struct {
@@ -66,8 +65,21 @@ static bool writes_through(const Instr *instr, ptrdiff_t position) {
     return instr_has(instr, WRITES) && (!position || instr->op == OP_CALL);
 }
 
-static void check_writes(Job *job) {
-    Pointee *pointees = find_pointees(job->function);
+/* Threads know only the address of a copy, which ends with the spawn. */
+static void check_kept_addresses(Job *job, const Pointee *pointees) {
+    FOR_ALL_INSTRS (store, job->function) {
+        Instr *variable = store->op == OP_STORE ? anchor_of(store->args[0]) : NULL;
+        if (!variable || variable->op != OP_HOST || !store->args[1]->block ||
+            !pointees[store->args[1]->id].may_be_host)
+            continue;
+        diag_error(job->diagnostics, store->where,
+                   "thread code cannot assign '%s' the address of a host variable",
+                   variable->host->name);
+        diag_help(job->diagnostics, "assign it in a require");
+    }
+}
+
+static void check_writes(Job *job, const Pointee *pointees) {
     FOR_ALL_INSTRS (instr, job->function)
         FOR_EACH (arg, instr->args) {
             if (!arg->block || !pointees[arg->id].may_be_host || !writes_through(instr, arg_at) ||
@@ -79,7 +91,6 @@ static void check_writes(Job *job) {
             diag_help(job->diagnostics,
                       "use device memory from dnew, or a copy in a thread variable");
         }
-    arena_free(pointees);
 }
 
 static void read_variable(Builder *builder, const StandIn *variable) {
@@ -109,7 +120,11 @@ static void exchange(const StandIn *variable, Instr *point) {
 
 void lower_host_variables(Job *job) {
     Function *function = job->function;
-    check_writes(job);
+    Pointee *pointees = find_pointees(function);
+    check_writes(job, pointees);
+    check_kept_addresses(job, pointees);
+    int first_for_host = resolve_host_pointers(job, pointees);
+    arena_free(pointees);
     FOR_INSTRS (address, function->blocks[0])
         if (address->op == OP_HOST && address->host->is_owned) address->host->number = address->id;
     struct {
@@ -121,7 +136,7 @@ void lower_host_variables(Job *job) {
         if (instr->op == OP_START || instr->op == OP_REQUIRE || instr->op == OP_APPEND ||
             instr->op == OP_RETURN)
             arrput(points, instr);
-        if (runs_on_host(instr) || instr->op == OP_OFFSET) continue;
+        if (runs_on_host(instr) || instr->op == OP_OFFSET || instr->id >= first_for_host) continue;
         FOR_EACH (arg, instr->args) {
             Instr *address = anchor_of(arg);
             if (!address || address->op != OP_HOST) continue;

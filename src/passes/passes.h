@@ -24,7 +24,6 @@ void inline_calls(Job *job);
 void isolate_regions(Job *job);
 void trace_variables(Job *job);
 void promote_variables(Job *job);
-void anchor_addresses(Job *job);
 void lower_collectives(Job *job);
 void lower_host_variables(Job *job);
 void check_uniformity(Job *job);

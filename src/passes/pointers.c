@@ -32,11 +32,6 @@ static bool merge(Pointee *into, Pointee other) {
            into->may_be_slot != old.may_be_slot || into->may_be_host != old.may_be_host;
 }
 
-static bool derives_pointer(const Instr *instr) {
-    return instr->type.kind == TYPE_PTR &&
-           (instr->op == OP_OFFSET || instr->op == OP_PHI || instr->op == OP_SELECT);
-}
-
 static bool may_hold_pointer(Type type) {
     FOR_EACH (leaf, type.leaves)
         if (leaf.kind == TYPE_PTR) return true;

@@ -25,6 +25,11 @@ static inline bool is_variable(const Instr *value) {
            value->op == OP_GLOBAL;
 }
 
+static inline bool derives_pointer(const Instr *instr) {
+    return instr->type.kind == TYPE_PTR &&
+           (instr->op == OP_OFFSET || instr->op == OP_PHI || instr->op == OP_SELECT);
+}
+
 /* The variable of an address in the anchored form, or NULL. */
 static inline Instr *anchor_of(Instr *address) {
     Instr *base = address->op == OP_OFFSET ? address->args[0] : address;

@@ -118,12 +118,6 @@ static bool reshape_slots(Function *function) {
     return changed;
 }
 
-void anchor_addresses(Job *job) {
-    split_aggregates(job->function);
-    anchor_pointers(job->function);
-    simplify_function(job->function, false);
-}
-
 void promote_variables(Job *job) {
     Function *function = job->function;
     split_aggregates(function);
@@ -131,7 +125,9 @@ void promote_variables(Job *job) {
     /* Each round frees the variables that only the last round's pointed to. */
     do {
         simplify_function(function, false);
-        anchor_addresses(job);
+        split_aggregates(function);
+        anchor_pointers(function);
+        simplify_function(function, false);
         reshape_slots(function);
     } while (promote_slots(function));
 }
