@@ -177,6 +177,24 @@ static Instr *fold_insert(Instr *instr) {
     return whole && blob->op == OP_UNDEF && type_equal(whole->type, instr->type) ? whole : NULL;
 }
 
+/* A blob whose every leaf has been replaced owes nothing to its old value, uniform or not. */
+static Instr *fold_overwritten(Builder *builder, Instr *instr) {
+    Instr *blob = instr, *parts[MOST_LEAVES];
+    ptrdiff_t count = arrlen(instr->type.leaves);
+    for (ptrdiff_t i = count; i--; blob = blob->args[0]) {
+        Leaf leaf = instr->type.leaves[i];
+        if (blob->op != OP_INSERT || !is_constant(blob->args[1], leaf.offset) ||
+            blob->args[2]->type.kind != leaf.kind)
+            return NULL;
+        parts[i] = blob->args[2];
+    }
+    if (!count || blob->op == OP_UNDEF) return NULL;
+    blob = build_undef(builder, instr->type);
+    for (ptrdiff_t i = 0; i < count; i++)
+        blob = build_insert(builder, blob, instr->type.leaves[i].offset, parts[i]);
+    return blob;
+}
+
 /* Constant data without pointers reads the same on the host, so the read can be uniform. */
 static Instr *fold_load(Builder *builder, const Instr *load) {
     Instr *address = load->args[0], *table = anchor_of(address);
@@ -255,7 +273,9 @@ Instr *fold(Instr *instr) {
         return type_equal(instr->type, args[0]->type) ? args[0] : NULL;
     case OP_OFFSET: return is_constant(args[1], 0) ? args[0] : NULL;
     case OP_EXTRACT: return fold_extract(&builder, instr);
-    case OP_INSERT: return args[2]->op == OP_UNDEF ? args[0] : fold_insert(instr);
+    case OP_INSERT:
+        if (args[2]->op == OP_UNDEF) return args[0];
+        return fold_insert(instr) ?: fold_overwritten(&builder, instr);
     case OP_LOAD: return fold_load(&builder, instr);
     case OP_LOOKUP: return fold_lookup(&builder, instr);
     case OP_PHI: return fold_phi(instr);
