@@ -13,7 +13,7 @@
 
 /* `condition ? yes : no` for integers, with no branch. The one not chosen may be uninitialised. */
 #define BSGP_BLEND(Type, condition, yes, no)                                                       \
-    (((yes) & -(Type)((condition) != 0)) | ((no) & -(Type)((condition) == 0)))
+    (((yes) & -(Type)((condition) != 0)) | ((no) & ~-(Type)((condition) != 0)))
 
 BSGP_INLINE void bsgp_thread_fail(bsgp_failure_state *failure, int site) {
     failure->happened = 1;
