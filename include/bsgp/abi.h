@@ -95,6 +95,16 @@ typedef struct {
     const struct bsgp_checks *checks; /* NULL without --check; see check.h */
 } bsgp_kernel;
 
+/* cuda: the stores that a kernel puts off, one for each thread. With no windows it puts off none.
+ */
+typedef struct {
+    bsgp_u32 *used_by; /* gets the kernel's ticket if any is put off */
+    bsgp_u32 *places;
+    char *values;
+    bsgp_i64 count;
+    bsgp_u32 windows, ticket;
+} bsgp_scatter;
+
 typedef enum { BSGP_KEY_UNSIGNED, BSGP_KEY_SIGNED, BSGP_KEY_FLOAT } bsgp_key_kind;
 
 typedef struct {
@@ -140,6 +150,10 @@ int bsgp_launch(bsgp_frame *frame, bsgp_kernel *kernel, bsgp_grid *parameters, b
 /* Waits until the launch with this ticket has posted the result at `offset`, a multiple of 4, and
  * copies it out. On cpu it is simply in `results`. Reports a thread's failure, if there is one. */
 int bsgp_await(bsgp_frame *frame, bsgp_u32 ticket, bsgp_i64 offset, void *to, bsgp_i64 bytes);
+
+/* cuda: prepares for `count` stores to random places among `extent`, with room in the buffer. */
+int bsgp_plan_scatter(bsgp_frame *frame, bsgp_scatter *scatter, bsgp_buffer *buffer, bsgp_i64 count,
+                      bsgp_i64 extent, int width);
 
 /* A stable sort by the keys, compared left to right. Each element has a value of 0, 4 or 8 bytes:
  * values_in[i], or i itself if values_in is NULL. Inputs are not changed, no output overlaps

@@ -155,7 +155,9 @@ static void put_launch(Writer *writer, const Kernel *planned) {
     put_parameters(writer, kernel, "bsgp_size");
     if (may_have_run) put(writer, "bsgp_in.above = -1;");
     if (is_for_cuda(writer) && indexes_tiles(kernel)) put_tile_index(writer, kernel);
+    if (is_for_cuda(writer) && kernel->scatter) put_scatter_plan(writer, kernel);
     put_call(writer, planned, form_text(writer, kernel, "bsgp_size"), active_ranks(writer, kernel));
+    if (is_for_cuda(writer) && kernel->scatter) put_scatter_launch(writer, kernel);
     put(writer, "}");
 }
 

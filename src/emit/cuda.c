@@ -141,6 +141,7 @@ void put_cuda_kernel(Writer *writer) {
     else put_plain_kernel(writer, "", kernel->items);
     if (kernel->few_items) put_plain_kernel(writer, "_few", kernel->few_items);
     if (indexes_tiles(kernel)) put_index_kernel(writer);
+    if (kernel->scatter) put_scatter_kernel(writer);
 }
 
 static void put_launch_info(Writer *writer, const char *suffix, int items) {
@@ -160,6 +161,14 @@ static void put_launch_info(Writer *writer, const char *suffix, int items) {
     put(writer, "};");
 }
 
+void put_helper_launch_info(Writer *writer, const char *suffix, int block, int tile) {
+    const Kernel *kernel = writer->kernel;
+    const char *name = arena_printf("%s_%s", kernel->name, suffix);
+    put(writer, "static bsgp_kernel %s_kernel = {.name = \"%s\", .site = %s,", name, name,
+        site_initialiser(kernel->where, writer->plan->function->name, NULL));
+    put(writer, "    .module = &bsgp_device_code, .block = %d, .tile = %d};", block, tile);
+}
+
 void put_cuda_launch_info(Writer *writer) {
     const Kernel *kernel = writer->kernel;
     put_kernel_interface(writer);
@@ -167,10 +176,8 @@ void put_cuda_launch_info(Writer *writer) {
     put_launch_info(writer, "", kernel->items);
     if (kernel->few_items) put_launch_info(writer, "_few", kernel->few_items);
     if (kernel->starts_early) put(writer, "static bsgp_i64 %s_guess;", kernel->name);
-    if (!indexes_tiles(kernel)) return;
-    put(writer, "static bsgp_kernel %s_index_kernel = {.name = \"%s_index\", .site = %s,",
-        kernel->name, kernel->name,
-        site_initialiser(kernel->where, writer->plan->function->name, NULL));
-    put(writer, "    .module = &bsgp_device_code, .block = %d, .tile = %d};", INDEX_BLOCK,
-        INDEX_BLOCK * kernel->block * kernel->items);
+    if (indexes_tiles(kernel))
+        put_helper_launch_info(writer, "index", INDEX_BLOCK,
+                               INDEX_BLOCK * kernel->block * kernel->items);
+    if (kernel->scatter) put_scatter_launch_info(writer);
 }

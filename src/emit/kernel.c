@@ -57,6 +57,7 @@ void put_kernel_interface(Writer *writer) {
     if (kernel->expand) put(writer, "bsgp_i64 parents;");
     if (indexes_tiles(kernel)) put(writer, "char *tile_parents;");
     if (kernel->starts_early) put(writer, "bsgp_i64 above;");
+    if (kernel->scatter) put(writer, "bsgp_scatter later;");
     FOR_EACH (stream, kernel->streams) put(writer, "char *stream%d;", stream);
     FOR_EACH (input, kernel->inputs) {
         if (input->type.size <= LARGEST_DIRECT_INPUT) put_member(writer, input);

@@ -35,6 +35,8 @@ const char *parents_text(const Writer *writer, bool may_be_early);
 /* Each writes the kernel of the writer, or its description for bsgp_launch. */
 void put_cuda_kernel(Writer *writer);
 void put_cuda_launch_info(Writer *writer);
+/* The same for K_`suffix`, a small kernel with the same parameters. */
+void put_helper_launch_info(Writer *writer, const char *suffix, int block, int tile);
 void put_cpu_kernel(Writer *writer);
 const char *site_initialiser(Location where, const char *function, const char *message);
 
@@ -52,6 +54,13 @@ void put_pointer_check(Writer *writer, const Instr *pointer, Roots followed);
 const char *buffer_text(const Writer *writer, int index);
 /* Buffers that are not streams come after them, one for each owner. */
 const char *buffer_for(Writer *writer, const void *owner);
+
+/* scatter.c: for the writer's kernel, and for the controller before and after a launch. */
+void put_scattered_store(Writer *writer);
+void put_scatter_kernel(Writer *writer);
+void put_scatter_launch_info(Writer *writer);
+void put_scatter_plan(Writer *writer, const Kernel *kernel);
+void put_scatter_launch(Writer *writer, const Kernel *kernel);
 
 /* loop.c: the writer's persistent loop. */
 void put_loop_interface(Writer *writer);

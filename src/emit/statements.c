@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "emit/check.h"
+#include "emit/kernel.h"
 #include "passes/rewrite.h"
 
 static const char *arg(const Writer *writer, const Instr *instr, int position) {
@@ -123,15 +124,20 @@ static void put_load(Writer *writer, const Instr *load) {
                        load->type.kind < TYPE_PTR && !load->unaligned &&
                        load->alignment <= load->type.align &&
                        is_constant_load(&writer->plan->memory, load, writer->kernel->written);
+    const char *guard = "";
+    if (is_guarded_load(load)) {
+        guard = arena_printf("if (%s) ", arg(writer, load, 1));
+        put(writer, "%s = 0;", value_text(writer, load));
+    }
     if (is_constant && is_in_run(writer, load))
-        put(writer, "%s = bsgp::adjacent<%s, %d>(bsgp_self->run, bsgp_self->item + %d, %s);",
-            value_text(writer, load), c_type(load->type), writer->kernel->items,
+        put(writer, "%s%s = bsgp::adjacent<%s, %d>(bsgp_self->run, bsgp_self->item + %d, %s);",
+            guard, value_text(writer, load), c_type(load->type), writer->kernel->items,
             note_of(writer->plan, load)->distance, arg(writer, load, 0));
     else if (is_constant && !note_of(writer->plan, load)->is_in_reading_loop)
-        put(writer, "%s = %s((const %s *)(%s));", value_text(writer, load),
+        put(writer, "%s%s = %s((const %s *)(%s));", guard, value_text(writer, load),
             note_of(writer->plan, load)->is_streaming ? "__ldcs" : "__ldg", c_type(load->type),
             arg(writer, load, 0));
-    else put_read(writer, "", load, arg(writer, load, 0));
+    else put_read(writer, guard, load, arg(writer, load, 0));
 }
 
 /* As an array's element, or nvcc would not see that a thread's ranks have addresses a constant
@@ -364,7 +370,11 @@ void put_statement(Writer *writer, const Instr *instr) {
                  part_address(writer, arena_printf("bsgp_table%d", instr->global->id), args[0]));
         break;
     case OP_LOAD: put_load(writer, instr); break;
-    case OP_STORE: put_write(writer, "", instr, arg(writer, instr, 0), args[1]); break;
+    case OP_STORE:
+        if (writer->for_device && writer->place == IN_PHASE && instr == writer->kernel->scatter)
+            put_scattered_store(writer);
+        else put_write(writer, "", instr, arg(writer, instr, 0), args[1]);
+        break;
     case OP_COPY: put(writer, "BSGP_COPY(%s);", argument_list(writer, instr)); break;
     case OP_FILL: put(writer, "BSGP_FILL(%s);", argument_list(writer, instr)); break;
     case OP_FENCE: put(writer, "BSGP_FENCE();"); break;

@@ -1,7 +1,8 @@
 /* A level of a worklist: the two kernels of the loop, run by bsgp/device/worklist.cuh.
  *
  * Their code is unchanged. The streams between them are arrays in shared memory, and those that go
- * round the loop are the columns of the list, which have `room` places each. */
+ * round the loop are the columns of the list, which have `room` places each. Parents that run ahead
+ * write their streams to further columns. */
 #include "emit/kernel.h"
 
 /* A list starts with a little more room than it needed last time, since growing stops the kernel.
@@ -16,8 +17,19 @@ static const Instr *count_check(const Writer *writer) {
     internal_error("a fork does not check its total");
 }
 
+/* The streams that have a column after those of the list itself. */
+static const int *ahead_streams(const Worklist *list) {
+    return list->runs_ahead ? list->parents->written_streams : NULL;
+}
+
+static const char *ahead_column(const Worklist *list, ptrdiff_t index) {
+    return arena_printf("bsgp_loop.columns[%d]", (int)(arrlen(list->columns) + index));
+}
+
 void put_worklist_members(Writer *writer) {
-    put(writer, "char *columns[%d];", (int)arrlen(writer->loop->worklist->columns) + 1);
+    const Worklist *list = writer->loop->worklist;
+    put(writer, "char *columns[%d];",
+        (int)(arrlen(list->columns) + arrlen(ahead_streams(list))) + 1);
     put(writer, "bsgp_i64 room;");
 }
 
@@ -51,7 +63,9 @@ static void put_streams(Writer *writer) {
     FOR_EACH (stream, list->parents->written_streams) {
         put(writer, "__shared__ __align__(16) char parents%d[%lld];", stream,
             list->parents->block * (long long)plan->streams[stream].bytes);
-        put(writer, "parents.stream%d = children.stream%d = parents%d;", stream, stream, stream);
+        put(writer, "children.stream%d = parents%d;", stream, stream);
+        put(writer, "parents.stream%d = %s;", stream,
+            list->runs_ahead ? ahead_column(list, stream_at) : arena_printf("parents%d", stream));
     }
     FOR_EACH (column, list->columns) {
         put(writer, "if (bsgp_state.level) parents.stream%d = bsgp_loop.columns[%d];",
@@ -61,29 +75,68 @@ static void put_streams(Writer *writer) {
     }
 }
 
-static void put_level(Writer *writer) {
-    const Kernel *parents = writer->loop->worklist->parents,
-                 *children = writer->loop->worklist->children;
-    const Instr *place = children->expand->args[0]->args[2],
-                *first = children->expand->args[1]->args[1];
-    const char *rank = rank_type(writer);
+/* Runs the parents of `tile`, and gives `family` their number and that of their children. */
+static void put_parents(Writer *writer, const char *count) {
+    const Kernel *parents = writer->loop->worklist->parents;
+    const Instr *expand = writer->loop->worklist->children->expand;
+    const Instr *place = expand->args[0]->args[2], *first = expand->args[1]->args[1];
     int scan = note_of(writer->plan, place)->phase;
+    put(writer, "%s_totals totals;", parents->name);
+    put(writer, "%s_run<1, false>(&parents, &parents_late, tile, 0, %s, totals, nullptr);",
+        parents->name, count);
+    put(writer, "bsgp::Family<%s> family = {totals.scan%d.%s, totals.scan%d.%s};",
+        rank_type(writer), scan, member_name(place), scan, member_name(first));
+}
+
+/* The column for first children holds each parent's count instead. */
+static const char *first_children(const Writer *writer, const char *kernel) {
+    const Instr *first = writer->loop->worklist->children->expand->args[1];
+    return arena_printf("((%s *)%s.stream%d)", c_type(first->type), kernel,
+                        note_of(writer->plan, first)->stream);
+}
+
+static void put_run_ahead(Writer *writer) {
+    put(writer,
+        "bool has_run = bsgp_list.run_ahead(bsgp_state.level, bsgp_state.size, [&](auto &tile) {");
+    put_parents(writer, "blockDim.x");
+    put(writer, "%s[tile.rank] = family.children;", first_children(writer, "parents"));
+    put(writer, "});");
+    put_loop_stop(writer, "if (!has_run) ", STOPPED_BY_FAILURE);
+}
+
+static void put_recall(Writer *writer) {
+    const Worklist *list = writer->loop->worklist;
+    put(writer,
+        "auto family = bsgp::recall_parents<%d, %s>(tile, count, %s, %s, [&](int to, unsigned "
+        "from) {",
+        list->parents->block, rank_type(writer), first_children(writer, "parents"),
+        first_children(writer, "children"));
+    FOR_EACH (stream, ahead_streams(list))
+        if (writer->plan->streams[stream].bytes)
+            put(writer, "bsgp::copy_element<%lld>(children.stream%d, to, parents.stream%d, from);",
+                (long long)writer->plan->streams[stream].bytes, stream, stream);
+    put(writer, "});");
+}
+
+static void put_level(Writer *writer) {
+    const Worklist *list = writer->loop->worklist;
+    const Kernel *children = list->children;
+    const char *rank = rank_type(writer);
     put(writer, "bsgp_resume: {");
     put(writer, "if (!bsgp_list.begin_level(bsgp_state)) return;");
     /* They never change, which spares their registers. */
     FOR_EACH (stream, writer->loop->streams)
         put(writer, "bsgp_state.buffer%d = bsgp_loop.state.buffer%d;", stream, stream);
-    put_parameters(writer, parents, "parents");
+    put_parameters(writer, list->parents, "parents");
     put_parameters(writer, children, "children");
     put_streams(writer);
+    if (list->runs_ahead) put_run_ahead(writer);
     put(writer,
         "%s = bsgp_list.run_level(bsgp_state.level, bsgp_state.size, [&](auto &tile, int count) {",
         value_text(writer, children->filter->args[3]));
-    put(writer, "%s_totals totals;", parents->name);
-    put(writer, "%s_run<1, false>(&parents, &parents_late, tile, 0, count, totals, nullptr);",
-        parents->name);
-    put(writer, "return bsgp::Family<%s>{totals.scan%d.%s, totals.scan%d.%s};", rank, scan,
-        member_name(place), scan, member_name(first));
+    if (list->runs_ahead) put_recall(writer);
+    else put_parents(writer, "count");
+    put(writer, "return family;");
     put(writer, "}, [&](auto items, auto &tile, %s parent_count, %s first, int count) {", rank,
         rank);
     put(writer, "%s_totals totals;", children->name);
@@ -100,6 +153,7 @@ static void put_level(Writer *writer) {
     const Instr *check = count_check(writer);
     put(writer, "%s = -1;", value_text(writer, check->args[0]));
     put_loop_stop(writer, "if (bsgp_grid.flags) ", check->id);
+    put(writer, "bsgp_list.end_level();");
     put(writer, "bsgp_state.level = bsgp_state.level %% 2 + 1;");
 }
 
@@ -112,26 +166,36 @@ bool put_worklist_step(Writer *writer, const Step *step) {
            step->unit.code[0]->op == OP_CHECK_COUNT;
 }
 
-/* A column that grows keeps what it holds. */
+/* A column that grows keeps what it holds. It has at least `least` places. */
+static void put_column(Writer *writer, const void *owner, const char *column, long long width,
+                       const char *least, bool grows) {
+    const char *buffer = buffer_for(writer, owner), *spare = buffer_for(writer, writer->loop);
+    if (grows) put(writer, "BSGP_SWAP(%s, %s);", buffer, spare);
+    put_checked(writer, "reserve",
+                arena_printf("&%s, BSGP_MAX(bsgp_loop.room, %s), %lld", buffer, least, width));
+    put(writer, "%s = %s.data;", column, buffer);
+    if (!grows) return;
+    put(writer, "bsgp_copy(%s.data, %s.data, BSGP_MAX(bsgp_room, %s) * %lld);", buffer, spare,
+        least, width);
+    put(writer, "bsgp_release(bsgp_current, &%s);", spare);
+}
+
+/* The first level is not in the list, and may be larger than it. */
 static void put_columns(Writer *writer, bool grows) {
-    const Loop *loop = writer->loop;
-    const char *spare = buffer_for(writer, loop);
-    FOR_EACH (column, loop->worklist->columns) {
-        const char *buffer = buffer_for(writer, column.phi);
-        long long width = column.phi->type.size;
-        if (grows) put(writer, "BSGP_SWAP(%s, %s);", buffer, spare);
-        put_checked(writer, "reserve", arena_printf("&%s, bsgp_loop.room, %lld", buffer, width));
-        put(writer, "bsgp_loop.columns[%d] = %s.data;", (int)column_at, buffer);
-        if (!grows) continue;
-        put(writer, "bsgp_copy(%s.data, %s.data, bsgp_room * %lld);", buffer, spare, width);
-        put(writer, "bsgp_release(bsgp_current, &%s);", spare);
-    }
+    const Worklist *list = writer->loop->worklist;
+    FOR_EACH (column, list->columns)
+        put_column(writer, column.phi, arena_printf("bsgp_loop.columns[%d]", (int)column_at),
+                   column.phi->type.size, "0", grows);
+    FOR_EACH (stream, ahead_streams(list))
+        put_column(writer, &writer->plan->streams[stream], ahead_column(list, stream_at),
+                   writer->plan->streams[stream].bytes, "bsgp_first_size", grows);
 }
 
 void put_worklist_room(Writer *writer) {
     put(writer, "bsgp_i64 bsgp_usual = __atomic_load_n(&%s_room, __ATOMIC_RELAXED), bsgp_need = 0;",
         writer->loop->name);
     put(writer, "bsgp_i64 bsgp_room = bsgp_loop.room = bsgp_usual ? bsgp_usual : %d;", FIRST_ROOM);
+    put(writer, "const bsgp_i64 bsgp_first_size = bsgp_size;");
     put_columns(writer, false);
 }
 

@@ -231,6 +231,10 @@ void free_users(Instr ***users, int count);
 
 bool contains(Instr *const *values, const Instr *value);
 
+static inline bool is_guarded_load(const Instr *instr) {
+    return instr->op == OP_LOAD && arrlen(instr->args) > 1;
+}
+
 static inline bool is_integer_constant(const Instr *value) {
     return value->op == OP_CONST && type_is_integer(value->type);
 }

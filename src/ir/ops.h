@@ -38,8 +38,9 @@ OP(SLOT, "slot", 0, 0)            /* the address of a thread variable of type .h
 OP(SHARED, "shared", 0, 0)        /* the same for a __shared__ variable */
 OP(HOST, "host", 0, 0)            /* the address of the host variable .host */
 OP(DECLARE, "declare", 1, EFFECT) /* slot: its declaration is reached, and it holds no value */
-OP(LOAD, "load", 1, READS)        /* address; .unaligned, .is_volatile */
-OP(STORE, "store", 2, WRITES)     /* address, value; .unaligned, .is_volatile */
+/* address, [i32 guard: if it is 0 nothing is read, and the value is 0]; .unaligned, .is_volatile */
+OP(LOAD, "load", -1, READS)
+OP(STORE, "store", 2, WRITES)            /* address, value; .unaligned, .is_volatile */
 OP(COPY, "copy", 3, READS | WRITES)      /* to, from, u64 bytes */
 OP(FILL, "fill", 3, WRITES)              /* to, i32 byte, u64 bytes */
 OP(ATOMIC, "atomic", -1, READS | WRITES) /* address, [expected,] value; .atomic */

@@ -13,6 +13,7 @@
 typedef struct {
     Instr *change;
     Instr **live, **successors; /* the values, and what they are afterwards */
+    Instr **stores;             /* of those, each to the slot of its value */
 } Crossing;
 
 /* The move of a fork counts as a part of its expand. */
@@ -146,19 +147,19 @@ void carry_values(Job *job) {
 
     /* Demoting hides how values are made, so all choices come first. The stores are placed now,
      * so that the loads that demoting adds come after them. */
-    Instr **stores = NULL;
     for (ptrdiff_t i = 0; i < arrlen(crossings); i++) {
         Crossing *crossing = &crossings[i];
         Builder builder = builder_before(find_successors(job, &memory, crossing));
         FOR_EACH (value, crossing->successors)
-            arrput(stores, build_store(&builder, build_undef(&builder, PTR), value));
+            arrput(crossing->stores, build_store(&builder, build_undef(&builder, PTR), value));
     }
     int count = function->instr_count;
-    Instr ***users = collect_users(function), **slots = NEW_ARRAY(Instr *, count), **store = stores;
+    Instr ***users = collect_users(function), **slots = NEW_ARRAY(Instr *, count);
     FOR_EACH (crossing, crossings)
-        FOR_EACH (value, crossing.live) {
+        FOR_EACH (store, crossing.stores) {
+            Instr *value = crossing.live[store_at];
             if (!slots[value->id]) slots[value->id] = demote_value(value, users[value->id]);
-            (*store++)->args[0] = slots[value->id];
+            store->args[0] = slots[value->id];
         }
     free_users(users, count);
     promote_slots(function);

@@ -330,15 +330,13 @@ static void lower_put(const Lowering *lowering, Instr *put, Instr **deliveries) 
 
 void lower_messages(Lowering *lowering) {
     Function *function = lowering->job->function;
-    Instr **gets = NULL, **puts = NULL, ***deliveries = NULL;
+    Instr **gets = NULL, **puts = NULL;
     FOR_ALL_INSTRS (instr, function) {
         if (instr->op == OP_FORM_GET) arrput(gets, instr);
         if (instr->op == OP_FORM_PUT) arrput(puts, instr);
     }
-    FOR_EACH (put, puts) {
-        Instr **barriers = find_deliveries(lowering, put);
-        arrput(deliveries, barriers);
-    }
+    Instr ***deliveries = NEW_ARRAY(Instr **, arrlen(puts));
+    FOR_EACH (put, puts) deliveries[put_at] = find_deliveries(lowering, put);
     FOR_EACH (put, puts) {
         lower_put(lowering, put, deliveries[put_at]);
         instr_remove(put);

@@ -102,11 +102,11 @@ static Block **connected_blocks(Block *start, bool *seen) {
 /* All heads note which they are and go to one block, which then takes the right way in. */
 static void funnel(Function *function, Block **heads) {
     /* Split first, so that what a terminator needs is reloaded on its side of the funnel. */
-    Block **ways_in = NULL;
+    Block **ways_in = NEW_ARRAY(Block *, arrlen(heads));
     FOR_EACH (head, heads) {
         Builder builder = {head, NULL, head->last->where};
-        arrput(ways_in, block_split(head->last));
-        build_jump(&builder, arrlast(ways_in));
+        ways_in[head_at] = block_split(head->last);
+        build_jump(&builder, ways_in[head_at]);
     }
     demote_all(function);
     Builder dispatch = {block_new(function), NULL, heads[0]->last->where};

@@ -2,12 +2,21 @@
  *
  *   if (c) x = a + 1; else x = b;      becomes      t = a + 1; x = select c, t, b
  * when both sides are short and cannot trap. Straight code can be recomputed and reordered, and a
- * kernel can work out a uniform select without waiting for the host. */
+ * kernel can work out a uniform select without waiting for the host.
+ *
+ * In a loop of the controller the sides may also load, as at the border of a stencil. The loads
+ * take the condition as a guard. A persistent kernel has few threads, and so needs the loads of
+ * several ranks in flight at once, which a branch for each rank prevents. */
 #include "ir/dominance.h"
 #include "passes/pointers.h"
 #include "passes/rewrite.h"
 
-enum { LONGEST_SIDE = 12 };
+enum { LONGEST_SIDE = 12, CODE_PER_LOAD = 18, MOST_LOADS = 9 };
+
+static bool can_be_guarded(Instr *instr) {
+    return instr->op == OP_LOAD && instr->type.kind != TYPE_BLOB && !instr->is_volatile &&
+           !anchor_of(instr->args[0]);
+}
 
 static bool is_harmless(Instr *instr) {
     switch (instr->op) {
@@ -27,18 +36,57 @@ static bool is_harmless(Instr *instr) {
 }
 
 /* Where the edge leads if a short block on it is passed over. */
-static Block *beyond(Block *side) {
+static Block *beyond(Block *side, bool may_load) {
     if (arrlen(side->predecessors) != 1 || side->last->op != OP_JUMP) return side;
-    int length = 0;
-    for (Instr *instr = side->first; instr != side->last; instr = instr->next)
-        if (++length > LONGEST_SIDE || !is_harmless(instr)) return side;
-    return side->successors[0];
+    int length = 0, loads = 0;
+    for (Instr *instr = side->first; instr != side->last; instr = instr->next) {
+        if (!is_harmless(instr) && !(may_load && can_be_guarded(instr))) return side;
+        loads += may_load && (instr->op == OP_LOAD || instr->op == OP_FETCH);
+        if (++length > LONGEST_SIDE + MOST_LOADS * CODE_PER_LOAD) return side;
+    }
+    return length <= LONGEST_SIDE + loads * CODE_PER_LOAD ? side->successors[0] : side;
 }
 
-static bool convert_branch(Block *head) {
+/* Makes a load happen only if the flag is set. A fetch is `valid ? fetch(valid ? r : rank) : 0`. */
+static void add_guard(Instr *instr, Instr *flag) {
+    Builder builder = builder_before(instr);
+    Instr **args = instr->args;
+    if (instr->op == OP_LOAD && arrlen(args) == 1) {
+        arrput(instr->args, flag);
+    } else if (instr->op == OP_LOAD) {
+        args[1] = build_binary(&builder, OP_AND, args[1], flag);
+    } else if (instr->op == OP_FETCH && is_flag(args[2]->args[0])) {
+        Instr *const *rank = args[2]->args;
+        args[2] = BUILD(&builder, OP_SELECT, args[2]->type,
+                        build_binary(&builder, OP_AND, rank[0], flag), rank[1], rank[2]);
+    } else if (instr->op == OP_SELECT && args[1]->op == OP_FETCH &&
+               args[1]->args[2]->op == OP_SELECT) {
+        Instr *valid = args[1]->args[2]->args[0];
+        if (valid->op == OP_AND && valid->args[0] == args[0] && valid->args[1] == flag)
+            args[0] = valid;
+    }
+}
+
+static void hoist_side(Block *side, Instr *branch, bool may_load) {
+    Builder builder = builder_before(branch);
+    Instr *condition = branch->args[0];
+    Instr *flag = !may_load
+                      ? NULL
+                      : build_binary(&builder, side == branch->block->successors[0] ? OP_NE : OP_EQ,
+                                     condition, build_zero(&builder, condition->type));
+    while (side->first != side->last) {
+        Instr *instr = side->first;
+        instr_remove(instr);
+        instr_insert(instr, branch->block, branch);
+        if (flag) add_guard(instr, flag);
+    }
+}
+
+static bool convert_branch(Block *head, bool may_load) {
     Instr *branch = head->last;
-    Block *sides[2] = {head->successors[0], head->successors[1]}, *join = beyond(sides[0]);
-    if (join != beyond(sides[1])) return false;
+    Block *sides[2] = {head->successors[0], head->successors[1]},
+          *join = beyond(sides[0], may_load);
+    if (join != beyond(sides[1], may_load)) return false;
     int edges[2];
     for (int i = 0; i < 2; i++)
         edges[i] = predecessor_index(join, sides[i] == join ? head : sides[i]);
@@ -46,11 +94,7 @@ static bool convert_branch(Block *head) {
         if (phi->type.kind >= TYPE_BLOB && phi->args[edges[0]] != phi->args[edges[1]]) return false;
 
     for (int i = 0; i < 2; i++)
-        while (sides[i] != join && sides[i]->first != sides[i]->last) {
-            Instr *instr = sides[i]->first;
-            instr_remove(instr);
-            instr_insert(instr, head, branch);
-        }
+        if (sides[i] != join) hoist_side(sides[i], branch, may_load);
     Builder builder = builder_before(branch);
     for (Instr *phi = join->first; phi->op == OP_PHI; phi = phi->next) {
         Instr *yes = phi->args[edges[0]], *no = phi->args[edges[1]];
@@ -66,10 +110,40 @@ static bool convert_branch(Block *head) {
     return true;
 }
 
+/* Marks, by id, the blocks whose innermost loop has a collective. A loop is taken to be all the
+ * blocks from its header to its last jump back. */
+static bool *mark_controller_loops(const Function *function) {
+    ptrdiff_t count = arrlen(function->blocks);
+    int *collectives = NEW_ARRAY(int, count + 1); /* in the blocks before each */
+    int *of_controller = NEW_ARRAY(int, count + 1), *of_threads = NEW_ARRAY(int, count + 1);
+    bool *marks = NEW_ARRAY(bool, count);
+    FOR_BLOCKS (block, function) {
+        collectives[block->id + 1] = collectives[block->id];
+        FOR_INSTRS (instr, block) collectives[block->id + 1] += op_has(instr->op, COLLECTIVE);
+        FOR_EACH (header, block->successors) {
+            if (header->id > block->id) continue;
+            int *starts =
+                collectives[block->id + 1] > collectives[header->id] ? of_controller : of_threads;
+            starts[header->id]++;
+            starts[block->id + 1]--;
+        }
+    }
+    for (ptrdiff_t id = 0; id < count; id++) {
+        marks[id] = of_controller[id] && !of_threads[id];
+        of_controller[id + 1] += of_controller[id];
+        of_threads[id + 1] += of_threads[id];
+    }
+    arena_free(collectives);
+    arena_free(of_controller);
+    arena_free(of_threads);
+    return marks;
+}
+
 bool convert_branches(Function *function) {
-    bool changed = false;
+    bool changed = false, *may_load = mark_controller_loops(function);
     FOR_BLOCKS (block, function)
-        if (arrlen(block->successors) == 2) changed |= convert_branch(block);
+        if (arrlen(block->successors) == 2) changed |= convert_branch(block, may_load[block->id]);
+    arena_free(may_load);
     compute_dominators(function);
     return changed;
 }

@@ -2,7 +2,8 @@
  *
  *   text[rank], text[rank - 1]     a thread takes adjacent ranks, and loads 16 bytes at a time
  *   points[4 * rank + k]           the members of a record go together, if the array is aligned
- *   reduce(+, x[rank])             the loads leave the cache as it is */
+ *   reduce(+, x[rank])             the loads leave the cache as it is
+ *   sortby key; out[oldrank] = x   the stores are put off, and done a window at a time */
 #include <stdlib.h>
 
 #include "passes/rewrite.h"
@@ -48,7 +49,7 @@ static const Instr *find_adjacent_load(const Plan *plan, Kernel *kernel) {
                     (any && any->type.size != instr->type.size))
                     return NULL;
                 any = instr;
-                if (!unit.exit && !note->distance) own = instr;
+                if (!unit.exit && !is_guarded_load(instr) && !note->distance) own = instr;
             }
     }
     /* A thread that fails first may be one whose element does not exist. */
@@ -109,9 +110,49 @@ static void find_streaming_loads(const Plan *plan, const Kernel *kernel) {
     }
 }
 
+/* Whether it is made from what a sort has carried along, and so is in no order itself. */
+static bool is_shuffled(const Instr *value, int depth) {
+    if (value->op == OP_SORTED) return value->index == value->args[0]->index;
+    if (!depth || !is_per_thread(value) || value->op == OP_PHI) return false;
+    FOR_EACH (arg, value->args)
+        if (is_shuffled(arg, depth - 1)) return true;
+    return false;
+}
+
+static bool is_alone_in_array(const Plan *plan, const Kernel *kernel, const Instr *store) {
+    Roots array = aliases_of(&plan->memory, footprint_of(&plan->memory, store).writes);
+    FOR_EACH (phase, kernel->phases)
+        FOR_EACH (unit, phase.units)
+            FOR_EACH (instr, unit.code) {
+                Footprint other = footprint_of(&plan->memory, instr);
+                if (instr != store && (other.reads | other.writes) & array) return false;
+            }
+    return array;
+}
+
+/* Every thread must reach the store, once. A kernel with much to compute hides its cost anyway. */
+static const Instr *find_scatter(const Plan *plan, const Kernel *kernel) {
+    enum { LONGEST_ADDRESS = 8 };
+    if (kernel->size || kernel->expand || kernel->is_heavy) return NULL;
+    FOR_EACH (phase, kernel->phases) {
+        if (kernel->filter && phase_at + 1 == arrlen(kernel->phases)) break;
+        FOR_EACH (unit, phase.units) {
+            const Instr *store = unit.code[0];
+            if (store->op == OP_MOVE) return NULL;
+            if (store->op == OP_STORE && store->args[1]->type.kind < TYPE_PTR &&
+                !store->unaligned && !store->is_volatile && store->args[0]->op == OP_OFFSET &&
+                contains(kernel->inputs, store->args[0]->args[0]) &&
+                is_shuffled(store->args[0], LONGEST_ADDRESS))
+                return is_alone_in_array(plan, kernel, store) ? store : NULL;
+        }
+    }
+    return NULL;
+}
+
 void choose_accesses(const Plan *plan, Kernel *kernel) {
     if (kernel->is_persistent || kernel->has_groups) return;
     kernel->adjacent_load = find_adjacent_load(plan, kernel);
     find_record_arrays(plan, kernel);
     find_streaming_loads(plan, kernel);
+    kernel->scatter = find_scatter(plan, kernel);
 }

@@ -32,10 +32,11 @@ typedef struct Kernel {
     Instr **rank_bounds; /* if any, ranks above them all do nothing */
     bool starts_early;   /* it is launched on a guess at its size; see Step.early */
 
-    Instr *expand;    /* its threads are the children of this fork */
-    Instr *filter;    /* a move whose survivors are packed before the last phase */
-    Instr **packed;   /* the carries of that move */
-    Instr *histogram; /* one that counts in shared memory first */
+    Instr *expand;        /* its threads are the children of this fork */
+    Instr *filter;        /* a move whose survivors are packed before the last phase */
+    Instr **packed;       /* the carries of that move */
+    const Instr *scatter; /* a store to random places, which a GPU may put off */
+    Instr *histogram;     /* one that counts in shared memory first */
     bool has_scans, has_sums, moves, has_groups, has_variables, is_heavy;
     bool wants_only_totals;         /* it scans, but uses no prefix */
     bool has_large_tiles;           /* each loads 32 KB or so */
@@ -89,6 +90,7 @@ typedef struct {
 typedef struct {
     Kernel *parents, *children;
     Column *columns;
+    bool runs_ahead; /* all parents must run, once each, before any child does */
 } Worklist;
 
 /* A loop of the controller that runs on the device, as one persistent kernel. */

@@ -1,5 +1,5 @@
 /* Finds the persistent loops that are worklists: one fork and one kill, in threads that never learn
- * their ranks. bsgp/device/worklist.cuh runs such a level with a single barrier. */
+ * their ranks. bsgp/device/worklist.cuh runs such a level with one barrier, or two. */
 #include "ir/dominance.h"
 #include "passes/rewrite.h"
 #include "plan/steps.h"
@@ -36,8 +36,7 @@ static bool hides_order(const Plan *plan, const Kernel *kernel, const Instr *exp
     return scan_steps == 1 && !kernel->has_sums && !kernel->late && !kernel->has_variables;
 }
 
-/* The code before the fork may run several times over, and beside that of other parents' children.
- */
+/* Whether the code before the fork may run several times over, and beside the children. */
 static bool can_be_repeated(const Plan *plan, const Kernel *parents, const Kernel *children) {
     Roots written = 0;
     FOR_EACH (phase, children->phases)
@@ -88,13 +87,13 @@ static void try_worklist(const Plan *plan, Loop *loop) {
     if (!expand || !list.children->filter ||
         note_of(plan, expand->args[0])->kernel != list.parents ||
         !hides_order(plan, list.parents, expand) || !hides_order(plan, list.children, expand) ||
-        !can_be_repeated(plan, list.parents, list.children) ||
         !hides_counts(plan, list.parents, expand) || !find_list_columns(plan, loop, &list))
         return;
     int64_t parent_bytes = 0, survivor_bytes = 0;
     FOR_EACH (stream, list.parents->written_streams) parent_bytes += plan->streams[stream].bytes;
     FOR_EACH (carry, list.children->packed) survivor_bytes += (carry->type.size + 3) / 4 * 4;
     if (parent_bytes > LARGEST_PARENT || survivor_bytes > LARGEST_SURVIVORS) return;
+    list.runs_ahead = !can_be_repeated(plan, list.parents, list.children);
     list.parents->items = 1;
     /* Their tiles are warps and scan nothing, so the number need not be a power of two. */
     list.children->items += list.children->items / 2;

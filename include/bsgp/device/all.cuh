@@ -10,5 +10,6 @@
 #include "ordered_sums.cuh"
 #include "reduce.cuh"
 #include "scan.cuh"
+#include "scatter.cuh"
 #include "stream_cache.cuh"
 #include "worklist.cuh"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lockstep.cuh"
+#include "scan.cuh"
 
 namespace bsgp {
 
@@ -68,14 +69,15 @@ template <int MOST_ITEMS> struct ChildTile : WarpTile {
 };
 
 /* Where families are few and small, a thread runs a parent and then children of it, with no scan
- * and no search. It keeps the parent at its own index, which also serves as the first child. */
+ * and no search. It keeps the parent at `slot`, which also serves as the first child. */
 struct LoneParent : ParentTile {
     static constexpr bool IS_PER_THREAD = true;
+    unsigned slot;
 
     template <class T> __device__ __forceinline__ T prefix() const {
         T both;
         auto &[place, first_child] = both;
-        place = first_child = threadIdx.x;
+        place = first_child = slot;
         return both;
     }
 };
@@ -100,5 +102,45 @@ struct LoneChild : ChildTile<1> {
         return is_alone ? lone_place(level + 1, index) : rank_of_survivor(index);
     }
 };
+
+template <class Rank, class Offset> struct FamilySum {
+    struct Value {
+        Rank parents;
+        Offset children;
+    };
+
+    __device__ __forceinline__ Value identity() const { return {}; }
+    __device__ __forceinline__ Value operator()(Value a, Value b) const {
+        return {a.parents + b.parents, BSGP_SATURATE(Offset, a.children, b.children)};
+    }
+};
+
+template <int WIDTH>
+BSGP_INLINE void copy_element(char *to, int place, const char *from, unsigned index) {
+    struct alignas(BSGP_MIN(WIDTH & -WIDTH, 8)) Element {
+        char bytes[WIDTH];
+    };
+    reinterpret_cast<Element *>(to)[place] = reinterpret_cast<const Element *>(from)[index];
+}
+
+/* Takes the place of the code of parents that have run ahead. copy(to, from) fetches the values of
+ * one of them. */
+template <int BLOCK, class Rank, class Tile, class Offset, class Copy>
+BSGP_INLINE Family<Rank> recall_parents(Tile &tile, int count, const Offset *children_of,
+                                        Offset *first_child, Copy copy) {
+    using Value = typename FamilySum<Rank, Offset>::Value;
+    Offset children = int(threadIdx.x) < count ? children_of[tile.rank] : 0;
+    Value total;
+    scan<BLOCK, 1>(
+        tile, FamilySum<Rank, Offset>(), total, nullptr,
+        [&](int) { return Value{children != 0, children}; },
+        [&](int, Value before) {
+            if (!children) return;
+            copy(before.parents, tile.rank);
+            first_child[before.parents] = before.children;
+        },
+        [](Value) {});
+    return {total.parents, total.children};
+}
 
 } // namespace bsgp

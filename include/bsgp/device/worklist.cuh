@@ -9,6 +9,9 @@
  * with a few threads for each parent. What does not fit that is left for the general way. The
  * smallest levels are run by the first block alone, with no barrier of the grid.
  *
+ * That may run a parent several times over, and beside the children of others. Where either would
+ * show, all parents run *ahead*, before a second barrier, and the level recalls what they left.
+ *
  * A child runs only if there is room for it to survive. The host makes more when asked, and hears
  * at the end how much would have been enough. */
 #pragma once
@@ -39,13 +42,14 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     template <class State> struct News {
         State state;
         unsigned pause;
-        bool is_in_first_part, has_ended;
+        bool is_in_first_part, has_run_ahead, has_ended;
     };
 
     Grid &grid;
     Progress *saved;
     const unsigned quota; /* of survivors, for each block */
-    bool resumes, is_alone = false, is_in_first_part = false;
+    unsigned need = 0;    /* the largest quota that this thread has asked for */
+    bool resumes, has_run_ahead, is_alone = false, is_in_first_part = false;
     unsigned pause = 1;                         /* levels to go before a thin one is tried */
     unsigned inputs = 0;                        /* in this block's part of the list */
     const Exchanged<unsigned> *parts = nullptr; /* those of all blocks */
@@ -55,14 +59,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return survivors + level % 2;
     }
 
-    /* The largest quota that the block has asked for. */
-    static __device__ __forceinline__ unsigned &need() {
-        __shared__ unsigned places;
-        return places;
-    }
-
-    __device__ __forceinline__ void ask_for(unsigned places) const {
-        if (atomicMax(&need(), places) < places) grid.offer(places);
+    __device__ __forceinline__ void ask_for(unsigned places) {
+        if (places > need) grid.offer(need = places);
     }
 
     __device__ __forceinline__ unsigned find_input(unsigned level, unsigned index) const {
@@ -136,12 +134,12 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         bsgp_u64 children = 0;
         if (!threadIdx.x) *survivors_of(level) = 0;
         if (parent < size && size <= MOST_THIN) {
-            LoneParent tile = {{{}, place(parent)}};
+            LoneParent tile = {{{}, place(parent)}, threadIdx.x};
             children = run_parents(tile, BLOCK).children;
         }
         bool fits = size <= MOST_THIN && children <= MOST_THIN_ROUNDS * lanes;
         unsigned places = fits ? size * unsigned(children) : 0;
-        if (places && !is_alone && !(threadIdx.x & (lanes - 1))) ask_for(places);
+        if (!is_alone) ask_for(places);
         if (__syncthreads_or(!fits || places > (is_alone ? sheet_size() : quota))) return false;
         LoneChild tile = {{{}, level, survivors_of(level)}, is_alone};
 #pragma unroll 1
@@ -150,10 +148,15 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return true;
     }
 
+    /* The barrier of a block that works alone. */
+    __device__ __forceinline__ void pool_own_flags(unsigned otherwise) {
+        grid.flags = __syncthreads_or(int(bsgp_block_flags)) ? BSGP_FAILED : otherwise;
+    }
+
     __device__ __forceinline__ Rank finish_alone(unsigned level, bool fits) {
         if (!fits) pause = PAUSE;
         is_in_first_part |= fits;
-        grid.flags = __syncthreads_or(int(bsgp_block_flags)) ? BSGP_FAILED : fits ? 0 : NEEDS_HELP;
+        pool_own_flags(fits ? 0 : NEEDS_HELP);
         return Rank(*survivors_of(level));
     }
 
@@ -212,7 +215,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     }
 
     __device__ __forceinline__ Rank finish_together(unsigned level, Progress &at) {
-        if (!threadIdx.x && need() > quota) atomicOr(&bsgp_block_flags, NEEDS_ROOM);
+        if (need > quota) atomicOr(&bsgp_block_flags, NEEDS_ROOM);
         if (!threadIdx.x && at.children > MOST_CHILDREN / BSGP_MOST_COOPERATING)
             atomicOr(&bsgp_block_flags, HAS_MANY_CHILDREN);
         __syncthreads();
@@ -233,8 +236,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
   public:
     __device__ __forceinline__ Worklist(Grid &grid, char *saved, bsgp_i64 room, bool resumes)
         : grid(grid), saved(reinterpret_cast<Progress *>(saved) + blockIdx.x),
-          quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes) {
-        if (!threadIdx.x) need() = 0; /* the first level is not thin, so a barrier follows */
+          quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes),
+          has_run_ahead(resumes) {
         if (!resumes) return;
         inputs = this->saved->inputs;
         is_in_first_part = this->saved->is_in_first_part;
@@ -248,17 +251,42 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
             !pause && quota && unsigned(state.size) <= (is_alone ? MOST_THIN : MOST_THIN * 3 / 4);
         if (!blockIdx.x) {
             if (is_alone && !is_small)
-                grid.announce(News<State>{state, pause, is_in_first_part, false});
+                grid.announce(News<State>{state, pause, is_in_first_part, has_run_ahead, false});
             is_alone = is_small;
         } else if (is_small) {
             News<State> news = grid.template listen<News<State>>();
             state = news.state;
             pause = news.pause;
             is_in_first_part = news.is_in_first_part;
+            has_run_ahead = news.has_run_ahead;
             return !news.has_ended;
         }
         return true;
     }
+
+    /* Runs each parent of the level once. Returns false if one has failed. */
+    template <class Run>
+    __device__ __forceinline__ bool run_ahead(unsigned level, unsigned size, Run run) {
+        if (has_run_ahead) return true;
+        has_run_ahead = true;
+        const bool takes_own_part = level && !is_alone && !is_in_first_part,
+                   is_shared = !takes_own_part && !is_alone;
+        if (takes_own_part) size = inputs;
+        if (grid.has_failed) size = 0;
+#pragma unroll 1
+        for (unsigned i = threadIdx.x + (is_shared ? blockIdx.x * BLOCK : 0); i < size;
+             i += is_shared ? gridDim.x * BLOCK : BLOCK) {
+            unsigned place =
+                takes_own_part ? list_place(level, blockIdx.x, i) : find_input(level, i);
+            LoneParent tile = {{{}, place}, place};
+            run(tile);
+        }
+        if (is_alone) pool_own_flags(0);
+        else grid.barrier(true);
+        return !grid.flags;
+    }
+
+    __device__ __forceinline__ void end_level() { has_run_ahead = false; }
 
     /* Returns the number of survivors, unless grid.flags says why not. */
     template <class... Code>
@@ -282,7 +310,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
             bsgp_u64 pieces = divide_up(grid.greatest_offer(), PIECE);
             state.need = bsgp_i64(BSGP_MAX(pieces, 1)) * 2 * sheet_size();
         }
-        if (is_alone) grid.announce(News<State>{{}, 0, false, true});
+        if (is_alone) grid.announce(News<State>{{}, 0, false, false, true});
     }
 };
 
