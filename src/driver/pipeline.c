@@ -44,6 +44,7 @@ static const Pass OPTIMISING_PASSES[] = {
     PASS(recompute_neighbours),
     PASS(isolate_regions),
     PASS(sink_past_kills),
+    PASS(simplify_forks),
     PASS(merge_scans),
     PASS(carry_values),
     PASS(isolate_regions),

@@ -111,8 +111,11 @@ OP(SEGMENT_TOTAL, "segment.total", 3, 0)
 /* numbering, keep, new rank, new size: kept threads go on under their new ranks */
 OP(MOVE, "move", 4, COLLECTIVE | RERANKS)
 OP(CARRY, "carry", 2, 0) /* move, value: the value after the move */
-/* The move that dropped the childless, each parent's first child, the number of children. */
-OP(EXPAND, "expand", 3, COLLECTIVE | RERANKS | ON_HOST)
+/* The move that dropped the childless, each parent's first child, the number of children, [the
+ * number of threads before the move, until simplify_forks]. */
+OP(EXPAND, "expand", -1, COLLECTIVE | RERANKS | ON_HOST)
+/* numbering, new size, the children of each thread. Once values are carried it is a resize. */
+OP(REPEAT, "repeat", 3, COLLECTIVE | RERANKS | ON_HOST)
 OP(PARENT, "parent", 1, 0) /* expand: the rank that this thread's parent had */
 /* numbering, .index keys, [payload]. Each is a value or a column; the default payload is the rank.
  */

@@ -23,6 +23,10 @@ typedef struct {
 /* Computes control dependence, and sets `steers` and `is_inner` of each block. */
 void classify_blocks(Function *function);
 
+/* Marks, by id, the blocks whose innermost loop has a collective. A loop is taken to be all the
+ * blocks from its header to its last jump back. */
+bool *mark_controller_loops(const Function *function);
+
 /* The stretches in reverse postorder. The function must be as isolate_regions leaves it. */
 Stretch *find_stretches(Function *function);
 void free_stretches(Stretch *stretches);

@@ -57,6 +57,19 @@ static Instr *build_sorted(Builder *builder, Instr *sort, int64_t column, Type t
     return sorted;
 }
 
+/* For threads that know their old ranks, and can fetch what they cannot recompute. */
+static void fetch_by_rank(const Job *job, const Crossing *crossing, Ingredients *ingredients,
+                          Builder *builder, Instr *old_rank) {
+    ingredients->has_rank = true;
+    ingredients->rank = old_rank;
+    ingredients->most_loads = 1;
+    old_rank->name = "thread.oldrank";
+    Instr **luggage = find_luggage(job, crossing, ingredients);
+    FOR_EACH (value, luggage)
+        hmput(ingredients->given, value,
+              BUILD(builder, OP_FETCH, value->type, ingredients->numbering, value, old_rank));
+}
+
 /* A sort carries one value itself. For more it carries the rank, and they are fetched by that. */
 static void carry_through_sort(const Job *job, const Crossing *crossing, Ingredients *ingredients,
                                Builder *builder) {
@@ -73,13 +86,8 @@ static void carry_through_sort(const Job *job, const Crossing *crossing, Ingredi
               build_sorted(builder, sort, sort->index, luggage[0]->type));
         return;
     }
-    ingredients->rank = build_sorted(builder, sort, sort->index, job->rank_type);
-    ingredients->rank->name = "thread.oldrank";
-    ingredients->most_loads = 1;
-    luggage = find_luggage(job, crossing, ingredients);
-    FOR_EACH (value, luggage)
-        hmput(ingredients->given, value,
-              BUILD(builder, OP_FETCH, value->type, sort->args[0], value, ingredients->rank));
+    fetch_by_rank(job, crossing, ingredients, builder,
+                  build_sorted(builder, sort, sort->index, job->rank_type));
 }
 
 static Instr *build_carry(Builder *builder, Instr *change, Instr *parent, Instr *value) {
@@ -126,8 +134,10 @@ static Instr *find_successors(const Job *job, const Memory *memory, Crossing *cr
     Builder builder = builder_after(change);
     Ingredients ingredients = {.memory = memory, .numbering = first->args[0]};
     FOR_EACH (value, crossing->live) hmput(ingredients.given, value, NULL);
-    (change->op == OP_SORTBY ? carry_through_sort : carry_through_move)(job, crossing, &ingredients,
-                                                                        &builder);
+    if (change->op == OP_SORTBY) carry_through_sort(job, crossing, &ingredients, &builder);
+    else if (change->op == OP_REPEAT)
+        fetch_by_rank(job, crossing, &ingredients, &builder, build_parent(&builder, change));
+    else carry_through_move(job, crossing, &ingredients, &builder);
     FOR_EACH (value, crossing->live) {
         Instr *successor = recompute(&ingredients, &builder, value);
         if (!successor->name) successor->name = value->name;
@@ -162,6 +172,11 @@ void carry_values(Job *job) {
             store->args[0] = slots[value->id];
         }
     free_users(users, count);
+    FOR_EACH (crossing, crossings) {
+        if (crossing.change->op != OP_REPEAT) continue;
+        crossing.change->op = OP_RESIZE;
+        arrsetlen(crossing.change->args, 2);
+    }
     promote_slots(function);
     simplify_function(function, false);
 }

@@ -175,9 +175,12 @@ static Instr *build_sort(const Lowering *lowering, Builder *builder, Op op, cons
 /* As an unsigned rank; a count too large for that becomes the largest, and fails later. */
 static Instr *child_count(const Lowering *lowering, Builder *builder, Instr *count) {
     Type type = integer_type(lowering->job->rank_type.size, false);
-    if (type_is_signed(count->type))
-        build_fail_if(builder, with_constant(builder, OP_LT, count, 0),
-                      "thread.fork was given a negative number of children");
+    if (type_is_signed(count->type)) {
+        Instr *is_negative = with_constant(builder, OP_LT, count, 0);
+        build_fail_if(builder, is_negative, "thread.fork was given a negative number of children");
+        /* The host may use a uniform count before it hears of the failure. */
+        count = build_select(builder, is_negative, build_zero(builder, count->type), count);
+    }
     Instr *narrow = build_convert(builder, type, count);
     if (count->type.size <= type.size) return narrow;
     return build_select(builder, with_constant(builder, OP_LE, count, UINT32_MAX), narrow,
@@ -187,6 +190,7 @@ static Instr *child_count(const Lowering *lowering, Builder *builder, Instr *cou
 /* Childless threads go first, so that each parent has a first child of its own. */
 static Instr *lower_fork(const Lowering *lowering, Builder *builder, const Instr *form) {
     Type rank_type = lowering->job->rank_type;
+    Instr *size = build_read(builder, lowering->size);
     Instr *count = child_count(lowering, builder, form->args[0]);
     Instr *fertile = with_constant(builder, OP_NE, count, 0);
     Instr *place = count_flags(lowering, builder, OP_SCAN, fertile);
@@ -199,7 +203,7 @@ static Instr *lower_fork(const Lowering *lowering, Builder *builder, const Instr
     BUILD(builder, OP_CHECK_COUNT, VOID, total);
     total = build_convert(builder, rank_type, total);
 
-    Instr *expand = BUILD(builder, OP_EXPAND, NUMBERING, move, first, total);
+    Instr *expand = BUILD(builder, OP_EXPAND, NUMBERING, move, first, total, size);
     build_store(builder, lowering->numbering, expand);
     build_store(builder, lowering->size, total);
     first = BUILD(builder, OP_FETCH, first->type, move, first,

@@ -32,6 +32,7 @@ void inherit_variables(Job *job);
 void optimise(Job *job);
 void deliver_segment_totals(Job *job);
 void recompute_neighbours(Job *job);
+void simplify_forks(Job *job);
 void sink_past_kills(Job *job);
 void sink_updates(Job *job);
 void multiply_by_reciprocals(Job *job);

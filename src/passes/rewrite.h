@@ -18,6 +18,9 @@ void remove_dead_code(Function *function);
 /* select.c. Turns short branches into selects, and returns whether there were any. */
 bool convert_branches(Function *function);
 
+/* forks.c. The rank that the thread's parent had before a repeat. */
+Instr *build_parent(Builder *builder, Instr *repeat);
+
 /* aggregates.c. Makes loads and stores of small structs and arrays into those of their scalars. */
 void split_aggregates(Function *function);
 Instr *build_insert(Builder *builder, Instr *blob, int64_t offset, Instr *part);

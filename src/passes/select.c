@@ -8,6 +8,7 @@
  * take the condition as a guard. A persistent kernel has few threads, and so needs the loads of
  * several ranks in flight at once, which a branch for each rank prevents. */
 #include "ir/dominance.h"
+#include "ir/structure.h"
 #include "passes/pointers.h"
 #include "passes/rewrite.h"
 
@@ -108,35 +109,6 @@ static bool convert_branch(Block *head, bool may_load) {
     branch->op = OP_JUMP;
     arrfree(branch->args);
     return true;
-}
-
-/* Marks, by id, the blocks whose innermost loop has a collective. A loop is taken to be all the
- * blocks from its header to its last jump back. */
-static bool *mark_controller_loops(const Function *function) {
-    ptrdiff_t count = arrlen(function->blocks);
-    int *collectives = NEW_ARRAY(int, count + 1); /* in the blocks before each */
-    int *of_controller = NEW_ARRAY(int, count + 1), *of_threads = NEW_ARRAY(int, count + 1);
-    bool *marks = NEW_ARRAY(bool, count);
-    FOR_BLOCKS (block, function) {
-        collectives[block->id + 1] = collectives[block->id];
-        FOR_INSTRS (instr, block) collectives[block->id + 1] += op_has(instr->op, COLLECTIVE);
-        FOR_EACH (header, block->successors) {
-            if (header->id > block->id) continue;
-            int *starts =
-                collectives[block->id + 1] > collectives[header->id] ? of_controller : of_threads;
-            starts[header->id]++;
-            starts[block->id + 1]--;
-        }
-    }
-    for (ptrdiff_t id = 0; id < count; id++) {
-        marks[id] = of_controller[id] && !of_threads[id];
-        of_controller[id + 1] += of_controller[id];
-        of_threads[id + 1] += of_threads[id];
-    }
-    arena_free(collectives);
-    arena_free(of_controller);
-    arena_free(of_threads);
-    return marks;
 }
 
 bool convert_branches(Function *function) {

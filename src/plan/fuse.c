@@ -182,7 +182,7 @@ static void prepare_for_host(Fusion *fusion, const Unit *unit, ptrdiff_t at) {
     case OP_SORT:
     case OP_SORTBY: reason = "a sort follows"; break;
     case OP_EXPAND: reason = "the children of a fork must be counted"; break;
-    case OP_RESIZE: reason = "ranks are reassigned"; break;
+    case OP_RESIZE: reason = "other threads take over"; break;
     case OP_APPEND: reason = "the list must make room"; break;
     case OP_SCRATCH:
         await = false;

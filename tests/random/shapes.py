@@ -72,6 +72,7 @@ def worklist_level(scope: Scope) -> Body:
     # v0 differs between threads, so few of them have many children.
     counts = ("mix($0) % 3", "2", "mix($0) % 2", "mix(v0) % 300 ? mix($0) % 2 : 150")
     body = [plain(f"{uniform_target(scope)} += 3;")] * scope.chance(0.5) + work()
+    body += [tally(Expression(WORD, "v0"))] * scope.chance(0.4)  # parents must then run ahead
     needed = (
         collective(f"v0 += 8 * thread.fork({scope.random.choice(counts)});", scope.word(1)),
         plain("v0 = mix(v0 + $0) << 3 | ((v0 & 7) - 1);", scope.word(1)),
