@@ -103,6 +103,8 @@ static void put_scan_step(Writer *writer, ptrdiff_t index) {
     const char *step = packs_after(kernel, index)             ? "filter"
                        : counts_flags(&kernel->phases[index]) ? "scan_flags"
                                                               : "scan";
+    Instr **flags = kernel->phases[index].flags;
+    FOR_EACH (flag, flags) put(writer, "unsigned bits%d_%d = 0;", (int)index, flag->id);
     put(writer,
         "bsgp::%s<%d, ITEMS%s>(grid, %s_fold{bsgp_in, bsgp_late}, totals.scan%d, staging, [&](int "
         "i) {",
@@ -112,12 +114,18 @@ static void put_scan_step(Writer *writer, ptrdiff_t index) {
                                   : ", FULL",
         fold, (int)index);
     put(writer, "%s", phase_call(kernel, index, "self[i]", "tile"));
+    FOR_EACH (flag, flags)
+        put(writer, "bsgp::set_bits_if(self[i].alive && self[i].%s, bits%d_%d, 1U << i);",
+            member_name(flag), (int)index, flag->id);
     put(writer, "return %s_take(bsgp_in, bsgp_late, &self[i]);", fold);
     if (packs_after(kernel, index)) {
         put_survivors(writer);
     } else {
         put(writer, "}, [&](int i, %s prefix) {", fold);
         put(writer, "%s_give(&self[i], prefix);", fold);
+        FOR_EACH (flag, flags)
+            put(writer, "self[i].%s = bits%d_%d >> i & 1;", member_name(flag), (int)index,
+                flag->id);
         if (index + 2 == arrlen(kernel->phases))
             put(writer, "%s", phase_call(kernel, index + 1, "self[i]", "tile"));
     }

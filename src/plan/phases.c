@@ -140,6 +140,7 @@ static void split_after_loads(Kernel *kernel) {
 /* The use of a value in a later phase than its own. */
 typedef struct {
     const Plan *plan;
+    Phase *phases;
     int phase;
     int *words;       /* by phase: how many outlive it */
     Instr **repeated; /* what this phase works out again, operands first */
@@ -177,9 +178,12 @@ static void note_use(Crossing *crossing, Instr *value) {
         arrput(crossing->repeated, value);
         return;
     }
-    /* A prefix takes no register until it is used. */
-    for (int crossed = note->phase; !note->outlives_phase && crossed < crossing->phase; crossed++)
-        crossing->words[crossed] += value->op == OP_SCAN ? 0 : words_of(value);
+    /* A prefix takes no register until it is used, and the flags of a thread's ranks share one. */
+    for (int crossed = note->phase; !note->outlives_phase && crossed < crossing->phase; crossed++) {
+        Phase *phase = &crossing->phases[crossed];
+        if (phase->scans && !counts_flags(phase) && is_flag(value)) arrput(phase->flags, value);
+        else crossing->words[crossed] += value->op == OP_SCAN ? 0 : words_of(value);
+    }
     note->outlives_phase = true;
 }
 
@@ -209,7 +213,7 @@ static int count_live_words(const Plan *plan, Kernel *kernel) {
     }
     FOR_EACH (carry, kernel->packed) note_of(plan, carry)->phase = (int)arrlen(kernel->phases) - 1;
     for (int at = (int)arrlen(kernel->phases); --at;)
-        note_uses((Crossing){plan, at, words, NULL}, &kernel->phases[at]);
+        note_uses((Crossing){plan, kernel->phases, at, words, NULL}, &kernel->phases[at]);
     FOR_EACH (phase, kernel->phases) {
         FOR_EACH (scan, phase.scans) {
             note_of(plan, scan)->outlives_phase = true;

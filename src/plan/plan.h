@@ -11,6 +11,7 @@
 typedef struct {
     Unit *units;
     Instr **scans; /* done side by side when the phase ends */
+    Instr **flags; /* values of 0 or 1 that a CUDA thread holds as bits while it does them */
 } Phase;
 
 typedef struct Kernel {

@@ -80,7 +80,9 @@ static int choose_least_blocks(const Kernel *kernel) {
     if (!kernel->has_scans) return kernel->expand && kernel->is_heavy && kernel->is_short ? 5 : 0;
     if (kernel->is_heavy || kernel->items < 4) return 0;
     if (kernel->adjacent_load && packs_only_rank(kernel) && kernel->is_short) return 8;
-    bool holds_flags = !kernel->filter && counts_flags(&arrlast(kernel->phases) - 1);
+    const Phase *last_scan = &arrlast(kernel->phases) - 1;
+    bool holds_flags =
+        !kernel->filter && (counts_flags(last_scan) || (last_scan->flags && kernel->scan_words));
     return kernel->words == 1 && !holds_flags ? 5 : 4;
 }
 

@@ -59,8 +59,16 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return survivors + level % 2;
     }
 
+    /* All blocks write to one word, so each does that only for the most that any thread needs. */
+    static __device__ __forceinline__ unsigned &offered() {
+        __shared__ unsigned places;
+        return places;
+    }
+
     __device__ __forceinline__ void ask_for(unsigned places) {
-        if (places > need) grid.offer(need = places);
+        if (places <= need) return;
+        need = places;
+        if (atomicMax(&offered(), places) < places) grid.offer(places);
     }
 
     __device__ __forceinline__ unsigned find_input(unsigned level, unsigned index) const {
@@ -238,6 +246,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         : grid(grid), saved(reinterpret_cast<Progress *>(saved) + blockIdx.x),
           quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes),
           has_run_ahead(resumes) {
+        if (!threadIdx.x) offered() = 0; /* the first level is not thin, so a barrier follows */
         if (!resumes) return;
         inputs = this->saved->inputs;
         is_in_first_part = this->saved->is_in_first_part;
