@@ -148,6 +148,13 @@ static void note_origin(Job *job, Instr *value, Uniformity allowed) {
                       describe_source(instr));
             return;
         }
+        FOR_EACH (arg, instr->args) {
+            if (arg->op != OP_GLOBAL) continue;
+            diag_note(job->diagnostics, instr->where,
+                      "it stopped being uniform here: a string or a "
+                      "const table has one address for the host and another for threads");
+            return;
+        }
         if (instr->op != OP_PHI || !instr->name) continue;
         FOR_EACH (from, instr->block->predecessors) {
             Instr *branch = guilty_branch(from, allowed);
@@ -177,9 +184,18 @@ static void check_conditions(Job *job, const Instr *instr, Uniformity allowed, c
               allowed == GROUP_UNIFORM ? "thread.group." : "");
 }
 
+/* Constant data lies elsewhere for threads than for the host, but a require can use the host's. */
+static bool is_data_for_require(const Instr *expect) {
+    if (expect->args[0]->op != OP_GLOBAL || expect->name) return false;
+    const Instr *user = expect;
+    while (user && !op_has(user->op, COLLECTIVE)) user = user->next;
+    return user && user->op == OP_REQUIRE;
+}
+
 static void check_expectation(Job *job, Instr *expect) {
     Instr *value = expect->args[0];
-    if (expect->block->uniformity == UNIFORM && of_value(value) != UNIFORM) {
+    if (expect->block->uniformity == UNIFORM && of_value(value) != UNIFORM &&
+        !is_data_for_require(expect)) {
         diag_error(job->diagnostics, expect->where, "%s must be uniform: the same in every thread",
                    expect->text);
         note_origin(job, value, UNIFORM);
