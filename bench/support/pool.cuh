@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -25,12 +26,23 @@ inline char *allocate_on_device(size_t bytes) {
     return block;
 }
 
+// That back end's sorts allocate from all threads at once.
+inline auto lock_pool() {
+#ifdef __CUDACC__
+    return 0;
+#else
+    static std::mutex mutex;
+    return std::unique_lock(mutex);
+#endif
+}
+
 // A caching allocator with one free list per power of two. It never returns memory to CUDA.
 class Pool {
   public:
     using value_type = char;
 
     char *allocate(size_t bytes) {
+        [[maybe_unused]] auto lock = lock_pool();
         int bin = bin_of(bytes);
         char *block;
         if (free_[bin].empty()) {
@@ -43,6 +55,7 @@ class Pool {
         return block;
     }
     void deallocate(char *block, size_t bytes) {
+        [[maybe_unused]] auto lock = lock_pool();
         in_use_ -= bytes;
         free_[bin_of(bytes)].push_back(block);
     }
