@@ -131,7 +131,7 @@ static void prune(const Scheduling *state, Stage *stage) {
         step.awaited = NULL;
         FOR_EACH (result, results)
             if (state->on_host[result->id]) arrput(step.awaited, result);
-        if (is_needed || step.awaited) arrput(stage->steps, step);
+        if (is_needed || step.awaited || step.size) arrput(stage->steps, step);
     }
     arrfree(all);
 }

@@ -25,7 +25,9 @@ void timeline_pass(Timeline *timeline, const Unit *unit) {
     Instr *first = unit->code[0];
     if (first->op == OP_LAUNCH) timeline_launch(timeline);
     if (first->op == OP_AWAIT) timeline_await(timeline);
-    if (first->op == OP_MOVE && is_pending(timeline, first->args[3]))
+    /* The host may know the new size already, if the kill shares an earlier scan. */
+    if (first->op == OP_MOVE &&
+        (is_pending(timeline, first->args[3]) || !is_constant(first->args[1], 1)))
         timeline->size = first->args[3];
 
     /* A region is computed as a whole, and host variables are written in order. */
