@@ -123,12 +123,15 @@ static bool leads_to_stores(const Search *search, const Fusion *fusion) {
     return can_fuse;
 }
 
-/* `later` are the units after the move, up to the end of their stretch. */
+/* `later` are the units after the move, up to the end of their stretch. The stores will share a
+ * superstep, so no barrier may stand between them. */
 static bool find_stores(const Search *search, Fusion *fusion, const Unit *later, const Unit *end) {
     Instr **code = NULL;
+    int obstacles = FAILS | RERANKS | ON_HOST;
     for (bool goes_on = true; goes_on && later < end; later++) {
-        FOR_EACH (instr, later->code) goes_on &= !instr_has(instr, FAILS | RERANKS | ON_HOST);
+        FOR_EACH (instr, later->code) goes_on &= !instr_has(instr, obstacles);
         if (!goes_on) continue;
+        if (later->code[0]->op == OP_STORE) obstacles |= COLLECTIVE | GROUPWISE;
         FOR_EACH (instr, later->code) search->follows[instr->id] = fusion->move;
         arrput(code, later->code[0]);
     }
