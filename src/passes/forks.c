@@ -10,6 +10,26 @@
 
 static Instr *children_each(const Instr *expand) { return expand->args[1]->args[1]->args[1]; }
 
+/* Whether the uniform value may come from a loop or a call of thread code. The host would need it
+ * even with no threads, when such code must not run: it might not end. */
+static bool may_need_loop(Instr *value, Instr ***seen) {
+    if (!value->block || op_has(value->op, FOLDS | ON_HOST) || contains(*seen, value)) return false;
+    arrput(*seen, value);
+    if (value->op == OP_CALL || value->block->is_inner) return true;
+    FOR_EACH (arg, value->args)
+        if ((value->op == OP_PHI && value->block->predecessors[arg_at]->is_inner) ||
+            may_need_loop(arg, seen))
+            return true;
+    return false;
+}
+
+static bool is_uniform_fork(const Instr *expand) {
+    Instr *each = children_each(expand), **seen = NULL;
+    bool is_uniform = !is_per_thread(each) && !may_need_loop(each, &seen);
+    arrfree(seen);
+    return is_uniform;
+}
+
 /* The largest value if it overflows, as the scan of a fork gives. */
 static Instr *build_total(Builder *builder, Instr *size, Instr *each) {
     Instr *most = build_integer(builder, each->type, -1);
@@ -49,12 +69,13 @@ Instr *build_parent(Builder *builder, Instr *repeat) {
 void simplify_forks(Job *job) {
     Function *function = job->function;
     compute_uniformity(function);
+    classify_blocks(function);
     bool *is_in_loop = mark_controller_loops(function);
     Instr **expands = NULL, ***users = collect_users(function);
     int count = function->instr_count, other_moves = 0;
     FOR_ALL_INSTRS (instr, function) {
         other_moves += instr->op == OP_MOVE;
-        if (instr->op == OP_EXPAND && !is_per_thread(children_each(instr))) arrput(expands, instr);
+        if (instr->op == OP_EXPAND && is_uniform_fork(instr)) arrput(expands, instr);
     }
     other_moves -= (int)arrlen(expands);
     FOR_EACH (expand, expands)
