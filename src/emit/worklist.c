@@ -118,15 +118,25 @@ static void put_recall(Writer *writer) {
     put(writer, "});");
 }
 
+/* Blocks pass on the whole state. What a level has no use for is made constant, to spare registers.
+ */
+static void put_unused_state(Writer *writer) {
+    const Worklist *list = writer->loop->worklist;
+    put(writer, "bsgp_state.need = bsgp_state.parents = bsgp_state.stop = 0;");
+    put(writer, "%s = 0;", value_text(writer, list->children->expand->args[2]));
+    FOR_EACH (count, list->parents->results) put(writer, "%s = 0;", value_text(writer, count));
+    FOR_EACH (stream, writer->loop->streams)
+        put(writer, "bsgp_state.buffer%d = bsgp_loop.state.buffer%d;", stream, stream);
+}
+
 static void put_level(Writer *writer) {
     const Worklist *list = writer->loop->worklist;
     const Kernel *children = list->children;
     const char *rank = rank_type(writer);
     put(writer, "bsgp_resume: {");
+    put_unused_state(writer);
     put(writer, "if (!bsgp_list.begin_level(bsgp_state)) return;");
-    /* They never change, which spares their registers. */
-    FOR_EACH (stream, writer->loop->streams)
-        put(writer, "bsgp_state.buffer%d = bsgp_loop.state.buffer%d;", stream, stream);
+    put_unused_state(writer);
     put_parameters(writer, list->parents, "parents");
     put_parameters(writer, children, "children");
     put_streams(writer);

@@ -41,16 +41,16 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     /* What the first block tells the others when it stops working alone. */
     template <class State> struct News {
         State state;
-        unsigned pause;
-        bool is_in_first_part, has_run_ahead, has_ended;
+        bsgp_u64 pause : 61, is_in_first_part : 1, has_run_ahead : 1, has_ended : 1;
     };
 
     Grid &grid;
     Progress *saved;
     const unsigned quota; /* of survivors, for each block */
     unsigned need = 0;    /* the largest quota that this thread has asked for */
-    bool resumes, has_run_ahead, is_alone = false, is_in_first_part = false;
-    unsigned pause = 1;                         /* levels to go before a thin one is tried */
+    /* These share a register. A spilled one would add a tenth to the time of a thin level. */
+    unsigned resumes : 1, has_run_ahead : 1, is_alone : 1, is_in_first_part : 1;
+    unsigned pause : 28;                        /* levels to go before a thin one is tried */
     unsigned inputs = 0;                        /* in this block's part of the list */
     const Exchanged<unsigned> *parts = nullptr; /* those of all blocks */
 
@@ -147,13 +147,14 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         }
         bool fits = size <= MOST_THIN && children <= MOST_THIN_ROUNDS * lanes;
         unsigned places = fits ? size * unsigned(children) : 0;
-        if (!is_alone) ask_for(places);
-        if (__syncthreads_or(!fits || places > (is_alone ? sheet_size() : quota))) return false;
-        LoneChild tile = {{{}, level, survivors_of(level)}, is_alone};
+        fits = !__syncthreads_or(!fits || places > (is_alone ? sheet_size() : quota));
+        LoneChild tile = {{{}, level, survivors_of(level)}, bool(is_alone)};
 #pragma unroll 1
-        for (unsigned child = threadIdx.x & (lanes - 1); child < unsigned(children); child += lanes)
+        for (unsigned child = threadIdx.x & (lanes - 1); fits && child < unsigned(children);
+             child += lanes)
             run_children(Items<1, true>(), tile, Rank(0), Rank(child), 1);
-        return true;
+        if (!is_alone) ask_for(places);
+        return fits;
     }
 
     /* The barrier of a block that works alone. */
@@ -245,7 +246,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     __device__ __forceinline__ Worklist(Grid &grid, char *saved, bsgp_i64 room, bool resumes)
         : grid(grid), saved(reinterpret_cast<Progress *>(saved) + blockIdx.x),
           quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes),
-          has_run_ahead(resumes) {
+          has_run_ahead(resumes), is_alone(false), is_in_first_part(false), pause(1) {
         if (!threadIdx.x) offered() = 0; /* the first level is not thin, so a barrier follows */
         if (!resumes) return;
         inputs = this->saved->inputs;
