@@ -39,6 +39,7 @@ static const Pass CHECKING_PASSES[] = {
 /* These depend on what is known about memory, so a spawn may go through them twice. */
 static const Pass OPTIMISING_PASSES[] = {
     PASS(optimise),
+    PASS(unroll_stores),
     PASS(isolate_regions),
     PASS(deliver_segment_totals),
     PASS(recompute_neighbours),

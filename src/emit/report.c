@@ -43,6 +43,7 @@ static const char *describe_kernel(const Kernel *kernel) {
     if (kernel->moves && !kernel->filter) text_printf(&text, ", new ranks");
     if (kernel->has_sums) text_printf(&text, ", reduce");
     if (kernel->rank_bounds) text_printf(&text, ", first ranks only");
+    if (kernel->record_room) text_printf(&text, ", records");
     if (kernel->scatter) text_printf(&text, ", scatter");
     if (kernel->starts_early) text_printf(&text, ", started early");
     return text_string(&text);

@@ -314,6 +314,36 @@ static const char *expression_text(const Writer *writer, const Instr *instr) {
     }
 }
 
+static const char *stored_address(const Writer *writer, const Instr *store) {
+    return store->op == OP_SAVE ? stream_element(writer, store->args[0], "bsgp_self->rank")
+                                : arg(writer, store, 0);
+}
+
+static void put_record(Writer *writer, Instr *const *members) {
+    long long bytes = 0, offset = 0;
+    FOR_EACH (member, members) bytes += stored_value(member)->type.size;
+    put(writer, "{");
+    put(writer, "bsgp::Record<%lld> bsgp_record;", bytes / 4);
+    FOR_EACH (member, members) {
+        const Instr *value = stored_value(member);
+        put(writer, "bsgp_record.set<%s>(%lld, %s);", c_type(value->type), offset,
+            value_text(writer, value));
+        offset += value->type.size;
+    }
+    put(writer, "bsgp::store_record<%d, %d>(%s, bsgp_record);", writer->kernel->block,
+        writer->kernel->record_room, stored_address(writer, members[0]));
+    put(writer, "}");
+}
+
+static void put_store(Writer *writer, const Instr *store) {
+    const Kernel *kernel = writer->for_device && writer->place == IN_PHASE ? writer->kernel : NULL;
+    if (kernel && store == kernel->scatter) put_scattered_store(writer);
+    else if (!kernel || !kernel->record_room || !note_of(writer->plan, store)->is_in_record)
+        put_write(writer, "", store, stored_address(writer, store), stored_value(store));
+    else if (note_of(writer->plan, store)->record)
+        put_record(writer, note_of(writer->plan, store)->record);
+}
+
 static void put_thread_operation(Writer *writer, const Instr *instr) {
     Instr *const *args = instr->args;
     const char *sum;
@@ -327,9 +357,6 @@ static void put_thread_operation(Writer *writer, const Instr *instr) {
         if (args[1]->op != OP_CONST || !args[1]->bits)
             put_thread_stop(writer, arena_printf("if (!%s) ", arg(writer, instr, 1)));
         put(writer, "bsgp_self->rank = %s;", arg(writer, instr, 2));
-        break;
-    case OP_SAVE:
-        put_write(writer, "", instr, stream_element(writer, args[0], "bsgp_self->rank"), args[0]);
         break;
     case OP_RESTORE:
         put_read(writer, "", instr, stream_element(writer, args[0], "bsgp_self->rank"));
@@ -371,10 +398,7 @@ void put_statement(Writer *writer, const Instr *instr) {
         break;
     case OP_LOAD: put_load(writer, instr); break;
     case OP_STORE:
-        if (writer->for_device && writer->place == IN_PHASE && instr == writer->kernel->scatter)
-            put_scattered_store(writer);
-        else put_write(writer, "", instr, arg(writer, instr, 0), args[1]);
-        break;
+    case OP_SAVE: put_store(writer, instr); break;
     case OP_COPY: put(writer, "BSGP_COPY(%s);", argument_list(writer, instr)); break;
     case OP_FILL: put(writer, "BSGP_FILL(%s);", argument_list(writer, instr)); break;
     case OP_FENCE: put(writer, "BSGP_FENCE();"); break;

@@ -21,10 +21,6 @@ static bool add_term(Affine *affine, Instr *value, int64_t factor) {
     return true;
 }
 
-/* Signed arithmetic does not wrap in a valid program, and 64-bit arithmetic wraps as addresses do.
- */
-static bool is_linear(Type type) { return type.size == 8 || type.kind == TYPE_I32; }
-
 static bool accumulate(Affine *affine, Instr *value, int64_t factor, int depth) {
     enum { LARGEST = 1 << 20 };
     Instr **args = value->args;
@@ -261,8 +257,8 @@ Memory analyse_memory(const Job *job) {
         Footprint footprint = footprint_of(&memory, instr);
         memory.written |= footprint.writes;
         note_range(&memory, instr, footprint.reads | footprint.writes, threads_multiply);
-        if (instr->op == OP_LOAD)
-            memory.may_be_local[instr->id] = footprint.reads & bit(UNKNOWN) ||
+        if (instr->op == OP_LOAD || instr->op == OP_STORE)
+            memory.may_be_local[instr->id] = (footprint.reads | footprint.writes) & bit(UNKNOWN) ||
                                              !instr->args[0]->block ||
                                              pointees[instr->args[0]->id].variable;
     }

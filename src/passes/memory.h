@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     Root *roots;
     Roots *of_value;    /* by id */
-    bool *may_be_local; /* by id: a load that may read a variable rather than device memory */
+    bool *may_be_local; /* by id: an access that may be to a variable rather than device memory */
     bool is_crowded;    /* there are more roots than bits */
     int count;          /* of instructions when it was computed */
     Roots written;      /* anywhere in the spawn */
@@ -61,6 +61,9 @@ typedef struct {
     } terms[MOST_TERMS];
 } Affine;
 
+/* Signed arithmetic does not wrap in a valid program, and 64-bit arithmetic wraps as addresses do.
+ */
+static inline bool is_linear(Type type) { return type.size == 8 || type.kind == TYPE_I32; }
 bool find_affine(Instr *address, Affine *affine);
 /* Whether the two accesses can touch the same byte only if one thread runs both. */
 bool stay_in_one_thread(const Instr *a, const Instr *b);

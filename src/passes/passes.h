@@ -30,6 +30,7 @@ void check_uniformity(Job *job);
 void localise_variables(Job *job);
 void inherit_variables(Job *job);
 void optimise(Job *job);
+void unroll_stores(Job *job);
 void deliver_segment_totals(Job *job);
 void recompute_neighbours(Job *job);
 void simplify_forks(Job *job);

@@ -140,7 +140,8 @@ static const Instr *find_scatter(const Plan *plan, const Kernel *kernel) {
             const Instr *store = unit.code[0];
             if (store->op == OP_MOVE) return NULL;
             if (store->op == OP_STORE && store->args[1]->type.kind < TYPE_PTR &&
-                !store->unaligned && !store->is_volatile && store->args[0]->op == OP_OFFSET &&
+                !store->unaligned && !store->is_volatile && !note_of(plan, store)->is_in_record &&
+                store->args[0]->op == OP_OFFSET &&
                 contains(kernel->inputs, store->args[0]->args[0]) &&
                 is_shuffled(store->args[0], LONGEST_ADDRESS))
                 return is_alone_in_array(plan, kernel, store) ? store : NULL;
@@ -154,5 +155,6 @@ void choose_accesses(const Plan *plan, Kernel *kernel) {
     kernel->adjacent_load = find_adjacent_load(plan, kernel);
     find_record_arrays(plan, kernel);
     find_streaming_loads(plan, kernel);
+    find_records(plan, kernel);
     kernel->scatter = find_scatter(plan, kernel);
 }

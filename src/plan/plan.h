@@ -50,11 +50,12 @@ typedef struct Kernel {
      * Each CUDA thread then takes adjacent ranks, and loads their elements at once. */
     const Instr *adjacent_load;
     Instr **aligned_arrays; /* inputs that full tiles access 16 bytes at a time; that array first */
-    int few_items;          /* in a second form of the kernel for few threads; 0 if it has none */
-    int words;              /* the most that a rank holds between phases */
-    int scan_words;         /* the most that it holds across a scan */
-    int least_blocks;       /* on a multiprocessor, which limits registers; 0 leaves that to nvcc */
-    int block, items;       /* CUDA threads in a block; ranks for each of them */
+    int record_room;  /* the words that a CUDA thread pools at once; 0 if it stores no records */
+    int few_items;    /* in a second form of the kernel for few threads; 0 if it has none */
+    int words;        /* the most that a rank holds between phases */
+    int scan_words;   /* the most that it holds across a scan */
+    int least_blocks; /* on a multiprocessor, which limits registers; 0 leaves that to nvcc */
+    int block, items; /* CUDA threads in a block; ranks for each of them */
 } Kernel;
 
 typedef struct {
@@ -125,6 +126,8 @@ typedef struct {
     bool is_streaming;       /* a load whose data is not wanted again */
     bool is_adjacent;        /* a load of the adjacent_load's element, or of one near it... */
     int distance;            /* ...this many ranks further on */
+    bool is_in_record;       /* a store or save that a GPU does along with others... */
+    Instr **record;          /* ...when the last of them comes, which lists them by address */
     int stream;              /* -1 if it has none */
     const Instr *append;     /* of scratch: the list's own memory may serve for it... */
     Roots rivals;            /* ...unless that overlaps one of these */
@@ -185,6 +188,9 @@ static inline Instr *children_of(const Instr *expand) { return expand->args[2]->
 static inline bool packs_only_rank(const Kernel *kernel) {
     return arrlen(kernel->packed) == 1 && kernel->packed[0]->args[1]->op == OP_RANK;
 }
+
+/* What a store or a save writes. */
+static inline Instr *stored_value(const Instr *store) { return arrlast(store->args); }
 
 /* The scan beside this segmented one that counts its heads, and so stands for their flag; or NULL.
  */

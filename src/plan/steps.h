@@ -32,6 +32,8 @@ void choose_tile(const Plan *plan, Kernel *kernel);
 enum { MOST_ITEMS = 32 };
 /* accesses.c. The kernel must have its tile. */
 void choose_accesses(const Plan *plan, Kernel *kernel);
+/* records.c */
+void find_records(const Plan *plan, Kernel *kernel);
 /* phases.c. Divides a kernel's code into phases. */
 void shape_kernel(Plan *plan, Kernel *kernel, const Job *job);
 

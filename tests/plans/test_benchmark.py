@@ -13,7 +13,7 @@ from harness import BSGPC, ROOT, run
 
 EXPECTED = Path(__file__).with_name("expected.txt")
 COUNTS = ("kernels", "sorts", "streams", "bytes", "round trips", "loops", "worklists")
-LAUNCHES = ("first ranks", "early", "scatter")
+LAUNCHES = ("first ranks", "early", "scatter", "records")
 HEADING = ("spawn in", *COUNTS, *LAUNCHES)
 
 

@@ -8,6 +8,7 @@
 #include "group.cuh"
 #include "histogram.cuh"
 #include "ordered_sums.cuh"
+#include "records.cuh"
 #include "reduce.cuh"
 #include "scan.cuh"
 #include "scatter.cuh"
