@@ -88,8 +88,11 @@ static void start_early(Step *steps, ptrdiff_t launch) {
     Kernel *kernel = steps[launch].kernel;
     ptrdiff_t await = launch - 1;
     while (await >= 0 && steps[await].kind == STEP_HOST) await--;
-    if (await < 0 || launch - await > MOST_STEPS ||
-        !contains(steps[await].awaited, children_of(kernel->expand)))
+    if (await < 0 || launch - await > MOST_STEPS) return;
+    /* Both counts must be on the device. A persistent loop does not leave its totals there. */
+    Instr **awaited = steps[await].awaited;
+    if (!contains(awaited, children_of(kernel->expand)) ||
+        !contains(awaited, parents_of(kernel->expand)))
         return;
     Step *before = NULL, *after = NULL;
     arrput(after, steps[await]);
