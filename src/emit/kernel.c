@@ -284,7 +284,8 @@ static const char *result_text(const Writer *writer, const Instr *result) {
                         type_name(result->type), (long long)note_of(writer->plan, result)->cell);
 }
 
-/* After an early launch the counts are on the device, and `above` is not negative. */
+/* An early launch reads the counts on the device, and runs only if the children number more than
+ * `above` and fit its grid. In an ordinary launch `above` is negative. */
 static void put_early_counts(Writer *writer) {
     const Instr *expand = writer->kernel->expand;
     put(writer, "late.parents = bsgp_in->parents;");

@@ -57,7 +57,8 @@ Instr *recompute(Ingredients *ingredients, Builder *builder, Instr *value) {
 void recompute_neighbours(Job *job) {
     compute_uniformity(job->function);
     Memory memory = analyse_memory(job);
-    bool keeps_own = job->settings->optimise; /* after a resize, no thread has its old values */
+    /* A thread that fetches from its own rank has the value already, unless a resize took it. */
+    bool keeps_own = job->settings->optimise;
     FOR_ALL_INSTRS (instr, job->function) keeps_own &= instr->op != OP_RESIZE;
     FOR_ALL_INSTRS (fetch, job->function) {
         FOR_EACH (arg, fetch->args) fetch->args[arg_at] = resolved(arg);

@@ -79,6 +79,7 @@ typedef struct {
     const Instr **leads;   /* by id: the move whose totals it depends on */
 } Search;
 
+/* Whether the value is uniform, and known before the move. */
 static bool is_at_hand(const Search *search, const Fusion *fusion, const Instr *value) {
     return !value->block || (value->uniformity == UNIFORM && value != fusion->move->args[3] &&
                              search->follows[value->id] != fusion->move);

@@ -48,7 +48,9 @@ static Block *beyond(Block *side, bool may_load) {
     return length <= LONGEST_SIDE + loads * CODE_PER_LOAD ? side->successors[0] : side;
 }
 
-/* Makes a load happen only if the flag is set. A fetch is `valid ? fetch(valid ? r : rank) : 0`. */
+/* Makes a load happen only if the flag is set. A thread.get is `valid ? fetch(valid ? r : rank) :
+ * 0`, so the flag joins both tests of `valid`, and a thread without it fetches from its own rank.
+ */
 static void add_guard(Instr *instr, Instr *flag) {
     Builder builder = builder_before(instr);
     Instr **args = instr->args;
