@@ -323,7 +323,7 @@ static void put_record(Writer *writer, Instr *const *members) {
     long long bytes = 0, offset = 0;
     FOR_EACH (member, members) bytes += stored_value(member)->type.size;
     put(writer, "{");
-    put(writer, "bsgp::Record<%lld> bsgp_record;", bytes / 4);
+    put(writer, "bsgp::Record<bsgp_u%d, %lld> bsgp_record;", 8 * record_word_bytes(members), bytes);
     FOR_EACH (member, members) {
         const Instr *value = stored_value(member);
         put(writer, "bsgp_record.set<%s>(%lld, %s);", c_type(value->type), offset,

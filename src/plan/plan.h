@@ -192,6 +192,9 @@ static inline bool packs_only_rank(const Kernel *kernel) {
 /* What a store or a save writes. */
 static inline Instr *stored_value(const Instr *store) { return arrlast(store->args); }
 
+/* The width at which a record is stored: 8 if any of it may be a scalar that wide, or else 4. */
+int record_word_bytes(Instr *const *stores);
+
 /* The scan beside this segmented one that counts its heads, and so stands for their flag; or NULL.
  */
 const Instr *head_counter(Instr *const *scans, const Instr *scan);

@@ -77,22 +77,28 @@ static int by_offset(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+int record_word_bytes(Instr *const *stores) {
+    FOR_EACH (store, stores)
+        if (stored_value(store)->type.align >= 8) return 8;
+    return 4;
+}
+
 /* Returns whether the members fill whole words, with no gap and no overlap. */
 static bool make_record(const Plan *plan, Member *members) {
     Note *last = note_of(plan, arrlast(members).store);
     qsort(members, arrlenu(members), sizeof *members, by_offset);
-    int64_t bytes = 0;
+    Instr **stores = NULL;
+    FOR_EACH (member, members) arrput(stores, member.store);
+    int64_t bytes = 0, word = record_word_bytes(stores);
     bool is_aligned = false;
     FOR_EACH (member, members) {
         if (member.offset != members[0].offset + bytes) return false;
-        is_aligned |= stored_value(member.store)->type.align >= 4 && bytes % 4 == 0;
+        is_aligned |= stored_value(member.store)->type.align >= word && bytes % word == 0;
         bytes += stored_value(member.store)->type.size;
     }
-    if (!is_aligned || bytes % 4 || bytes < LEAST_BYTES || bytes > MOST_BYTES) return false;
-    FOR_EACH (member, members) {
-        note_of(plan, member.store)->is_in_record = true;
-        arrput(last->record, member.store);
-    }
+    if (!is_aligned || bytes % word || bytes < LEAST_BYTES || bytes > MOST_BYTES) return false;
+    FOR_EACH (store, stores) note_of(plan, store)->is_in_record = true;
+    last->record = stores;
     return true;
 }
 

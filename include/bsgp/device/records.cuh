@@ -7,15 +7,19 @@
 
 namespace bsgp {
 
-template <int WORDS> struct Record {
-    unsigned words[WORDS];
+/* A word is as wide as the widest scalar, so that threads that race to store one cannot each leave
+ * a half of it. */
+template <class Word, int BYTES> struct Record {
+    static constexpr int WORDS = BYTES / sizeof(Word);
+    Word words[WORDS];
 
     template <class T> __device__ __forceinline__ void set(int offset, T value) {
         memcpy(reinterpret_cast<char *>(words) + offset, &value, sizeof value);
     }
 };
 
-/* A lane's slot has an odd length, so that the lanes write to different banks. */
+/* A lane's slot has ROOM cells of 4 bytes. Its length is odd, so that the lanes write to different
+ * banks. */
 template <int BLOCK, int ROOM> BSGP_INLINE unsigned *record_slot(unsigned lane) {
     __shared__ unsigned slots[BLOCK][ROOM | 1];
     return slots[threadIdx.x / 32 * 32 + lane];
@@ -34,10 +38,11 @@ BSGP_INLINE void find_lanes(unsigned lanes, unsigned (&places)[COUNT]) {
     __syncwarp(lanes);
 }
 
-/* A record of more than ROOM words goes in several parts. */
-template <int BLOCK, int ROOM, int FIRST = 0, int WORDS>
-BSGP_INLINE void store_record(char *address, const Record<WORDS> &record) {
-    constexpr int LEFT = WORDS - FIRST, PARTS = (LEFT + ROOM - 1) / ROOM,
+/* A record that is larger than a slot goes in several parts. */
+template <int BLOCK, int ROOM, int FIRST = 0, class Word, int BYTES>
+BSGP_INLINE void store_record(char *address, const Record<Word, BYTES> &record) {
+    constexpr int CELLS = Words<Word>::COUNT, MOST = ROOM / CELLS;
+    constexpr int LEFT = Record<Word, BYTES>::WORDS - FIRST, PARTS = (LEFT + MOST - 1) / MOST,
                   PART = (LEFT + PARTS - 1) / PARTS;
     const unsigned lanes = __activemask(), count = __popc(lanes),
                    own = __popc(lanes & lower_lanes());
@@ -46,14 +51,21 @@ BSGP_INLINE void store_record(char *address, const Record<WORDS> &record) {
     for (int i = 0; i < PART; i++) owners[i] = (i * count + own) / PART;
     if (lanes & (lanes + 1)) find_lanes<BLOCK, ROOM>(lanes, owners);
     BSGP_UNROLL
-    for (int i = 0; i < PART; i++) record_slot<BLOCK, ROOM>(lane())[i] = record.words[FIRST + i];
+    for (int i = 0; i < PART; i++) {
+        Words<Word> cells = to_words(record.words[FIRST + i]);
+        unsigned *slot = record_slot<BLOCK, ROOM>(lane());
+        for_words<Word>([&](int cell) { slot[CELLS * i + cell] = cells.word[cell]; });
+    }
     __syncwarp(lanes);
     BSGP_UNROLL
     for (int i = 0; i < PART; i++) {
         unsigned word = (i * count + own) % PART;
-        unsigned *words = reinterpret_cast<unsigned *>(from_lane(address, int(owners[i]), lanes));
+        Word *words = reinterpret_cast<Word *>(from_lane(address, int(owners[i]), lanes));
         __builtin_assume(__isGlobal(words));
-        words[FIRST + word] = record_slot<BLOCK, ROOM>(owners[i])[word];
+        Words<Word> cells;
+        const unsigned *slot = record_slot<BLOCK, ROOM>(owners[i]);
+        for_words<Word>([&](int cell) { cells.word[cell] = slot[CELLS * word + cell]; });
+        words[FIRST + word] = from_words(cells);
     }
     __syncwarp(lanes);
     if constexpr (PART < LEFT) store_record<BLOCK, ROOM, FIRST + PART>(address, record);
