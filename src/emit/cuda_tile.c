@@ -163,7 +163,7 @@ static void put_tile_function(Writer *writer) {
         kernel->adjacent_load ? "FULL" : "false");
     if (kernel->aligned_arrays)
         put(writer, "BSGP_UNROLL for (auto &one : self) one.is_aligned = FULL;");
-    if (kernel->adjacent_load) {
+    if (kernel->adjacent_load && kernel->aligned_arrays) {
         const char *type = c_type(kernel->adjacent_load->type);
         put(writer, "bsgp::Run<%s, ITEMS> run;", type);
         put(writer, "run.template load<FULL>(self, (const %s *)%s);", type,

@@ -44,16 +44,23 @@ const char *site_initialiser(Location where, const char *function, const char *m
 void put_controller(Writer *writer, const Plan *plan);
 void put_stage(Writer *writer, const Stage *stage);
 void put_uniform_code(Writer *writer, const Step *step);
-/* The statements that fill in `in`, the parameters of the kernel. */
-void put_inputs(Writer *writer, const Kernel *kernel, const char *in);
 /* Calls a function of the runtime with the frame, and leaves the spawn if it fails. */
 void put_checked(Writer *writer, const char *function, const char *arguments);
 void put_reserve(Writer *writer, int stream, const char *count);
 void put_count_check(Writer *writer, const void *site_owner, const char *count);
-void put_pointer_check(Writer *writer, const Instr *pointer, Roots followed);
+/* Returns the address of the value's copy on the device. */
+const char *put_upload(Writer *writer, const void *owner, const Instr *value);
+const char *site_text(const Writer *writer, const void *owner);
 const char *buffer_text(const Writer *writer, int index);
 /* Buffers that are not streams come after them, one for each owner. */
 const char *buffer_for(Writer *writer, const void *owner);
+
+/* launch.c */
+void put_launch(Writer *writer, const Kernel *planned);
+void put_await(Writer *writer, const Step *step);
+/* The statements that fill in `in`, the parameters of the kernel. */
+void put_inputs(Writer *writer, const Kernel *kernel, const char *in);
+void put_pointer_check(Writer *writer, const Instr *pointer, Roots followed);
 
 /* scatter.c: for the writer's kernel, and for the controller before and after a launch. */
 void put_scattered_store(Writer *writer);

@@ -212,7 +212,7 @@ static int count_live_words(const Plan *plan, Kernel *kernel) {
         FOR_EACH (scan, phase.scans) note_of(plan, scan)->phase = (int)phase_at;
     }
     FOR_EACH (carry, kernel->packed) note_of(plan, carry)->phase = (int)arrlen(kernel->phases) - 1;
-    for (int at = (int)arrlen(kernel->phases); --at;)
+    for (int at = (int)arrlen(kernel->phases) - 1; at > 0; at--)
         note_uses((Crossing){plan, kernel->phases, at, words, NULL}, &kernel->phases[at]);
     FOR_EACH (phase, kernel->phases) {
         FOR_EACH (scan, phase.scans) {
@@ -248,7 +248,7 @@ void shape_kernel(Plan *plan, Kernel *kernel, const Job *job) {
         FOR_EACH (unit, kernel->phases[i].units)
             code += repeats(&unit) ? HEAVY_CODE : arrlen(unit.code);
     kernel->is_heavy = code >= HEAVY_CODE || !job->settings->optimise;
-    if (!kernel->is_heavy && !kernel->has_groups && !kernel->has_variables)
+    if (!kernel->is_heavy && !kernel->has_groups && !kernel->has_variables && kernel->phases)
         split_after_loads(kernel);
     kernel->words = count_live_words(plan, kernel);
 }
