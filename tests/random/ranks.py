@@ -79,6 +79,29 @@ def by_key(scope: Scope) -> Statement:
     )
 
 
+def share_flag(scope: Scope) -> Statement:
+    """Several collectives over one flag, whose scans and sums the compiler then shares."""
+    word, uniform = scope.word_place(), uniform_target(scope)
+    uses = [
+        f"{uniform} += reduce(+, flag);",
+        f"{uniform} += reduce(+, !flag);",
+        f"{word} += scan_inclusive(+, flag);",
+        f"{word} += segreduce(+, {word}, flag);",
+        f"{word} += sort_idx(flag);",
+        f"{{ int at = flag; {uniform} += scan(+, at); {word} += at; }}",
+        f"{{ int at = flag; if (scan(+, at) % 2) {word} += reduce(^, at); }}",
+        f"for (int r = 0; r < 2; r++) {{ int at = flag; {uniform} += scan(+, at) + r; }}",
+        *(f"compact({chosen.name}, $0, flag, BSGP_APPEND);" for chosen in scope.lists[:1]),
+    ]
+    element = scope.without_memory().value(scope.lists[0].type if scope.lists else WORD)
+    change = scope.random.choice(("kill(!flag)", "kill(!flag)", "fork(flag)", "split(flag)"))
+    return sequence(
+        plain("int flag = mix($0) % 4 != 0;", scope.word(1)),
+        *(collective(use, element) for use in scope.random.sample(uses, 3)),
+        collective(f"thread.{change};"),
+    )
+
+
 def return_home(scope: Scope) -> Statement:
     """Threads change ranks, and then use the elements of the ranks that they had."""
     pointer = writable(scope)
@@ -122,4 +145,5 @@ def worklist(scope: Scope) -> Statement:
     )
 
 
-RANK_CHANGES: list[Maker] = [kill, kill, split, sortby, sortby, fork, reassign, by_key, return_home]
+RANK_CHANGES: list[Maker] = [kill, kill, split, sortby, sortby, fork, reassign]
+RANK_CHANGES += [by_key, share_flag, return_home]
