@@ -36,16 +36,32 @@ static bool is_in_run(const Writer *writer, const Instr *load) {
            note_of(writer->plan, load)->is_adjacent;
 }
 
+/* Returns "if (...) ", or nothing if the access has no guard. */
+static const char *put_guard(Writer *writer, const Instr *access) {
+    if (!guard_of(access)) return "";
+    put(writer, "%s = 0;", value_text(writer, access));
+    return arena_printf("if (%s) ", value_text(writer, guard_of(access)));
+}
+
+void put_atomic(Writer *writer, const Instr *atomic) {
+    static const char *const names[] = {"add", "min", "max", "exch", "and", "or", "xor", "cas"};
+    const char *guard = put_guard(writer, atomic), *result = value_text(writer, atomic);
+    Text operands = {0};
+    for (ptrdiff_t i = 0; i < arrlen(atomic->args) - (*guard != 0); i++)
+        text_printf(&operands, "%s%s", i ? ", " : "", value_text(writer, atomic->args[i]));
+    put(writer, "%s%s = bsgp_atomic_%s_%s(%s);", guard, result, names[atomic->atomic],
+        type_name(atomic->type), text_string(&operands));
+    /* nvcc would move the uses of the result under the guard, and wait for it there. */
+    if (*guard && writer->for_device && type_is_integer(atomic->type))
+        put(writer, "%s = bsgp::opaque(%s);", result, result);
+}
+
 void put_load(Writer *writer, const Instr *load) {
     bool is_constant = writer->for_device && writer->place == IN_PHASE &&
                        load->type.kind < TYPE_PTR && !load->unaligned &&
                        load->alignment <= load->type.align &&
                        is_constant_load(&writer->plan->memory, load, writer->kernel->written);
-    const char *guard = "";
-    if (is_guarded_load(load)) {
-        guard = arena_printf("if (%s) ", value_text(writer, load->args[1]));
-        put(writer, "%s = 0;", value_text(writer, load));
-    }
+    const char *guard = put_guard(writer, load);
     if (is_constant && is_in_run(writer, load))
         put(writer, "%s%s = bsgp::adjacent<%s, %d>(bsgp_self->run, bsgp_self->item + %d, %s);",
             guard, value_text(writer, load), c_type(load->type), writer->kernel->items,

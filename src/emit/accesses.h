@@ -11,6 +11,7 @@ void put_write(Writer *writer, const char *guard, const Instr *instr, const char
 void put_load(Writer *writer, const Instr *load);
 /* A store, or a save. */
 void put_store(Writer *writer, const Instr *store);
+void put_atomic(Writer *writer, const Instr *atomic);
 void put_restore(Writer *writer, const Instr *restore);
 void put_fetch(Writer *writer, const Instr *fetch);
 bool is_guarded_fetch(const Writer *writer, const Instr *fetch);

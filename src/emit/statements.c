@@ -158,7 +158,6 @@ static const char *select_text(const Writer *writer, const Instr *select) {
 
 /* The right side of `value = ...`, or NULL if the instruction is not of that form. */
 static const char *expression_text(const Writer *writer, const Instr *instr) {
-    static const char *const atomics[] = {"add", "min", "max", "exch", "and", "or", "xor", "cas"};
     if (instr->op >= OP_ADD && instr->op <= OP_LE) return binary_text(writer, instr);
     const char *first = arrlen(instr->args) && instr->args[0]->type.kind != TYPE_NUMBERING
                             ? arg(writer, instr, 0)
@@ -176,9 +175,6 @@ static const char *expression_text(const Writer *writer, const Instr *instr) {
     case OP_OFFSET: return offset_text(writer, instr);
     case OP_MATH:
         return arena_printf("bsgp_math_%s(%s)", instr->text, argument_list(writer, instr));
-    case OP_ATOMIC:
-        return arena_printf("bsgp_atomic_%s_%s(%s)", atomics[instr->atomic], type_name(instr->type),
-                            argument_list(writer, instr));
     case OP_PRINT: return arena_printf("BSGP_PRINT(%s)", argument_list(writer, instr));
     case OP_COMBINE:
         return combine_text(instr->combiner, instr->type, first, arg(writer, instr, 1));
@@ -251,6 +247,7 @@ void put_statement(Writer *writer, const Instr *instr) {
     case OP_LOAD: put_load(writer, instr); break;
     case OP_STORE:
     case OP_SAVE: put_store(writer, instr); break;
+    case OP_ATOMIC: put_atomic(writer, instr); break;
     case OP_COPY: put(writer, "BSGP_COPY(%s);", argument_list(writer, instr)); break;
     case OP_FILL: put(writer, "BSGP_FILL(%s);", argument_list(writer, instr)); break;
     case OP_FENCE: put(writer, "BSGP_FENCE();"); break;

@@ -231,8 +231,11 @@ void free_users(Instr ***users, int count);
 
 bool contains(Instr *const *values, const Instr *value);
 
-static inline bool is_guarded_load(const Instr *instr) {
-    return instr->op == OP_LOAD && arrlen(instr->args) > 1;
+/* The guard of a load or an atomic, or NULL. */
+static inline Instr *guard_of(const Instr *instr) {
+    if (instr->op != OP_LOAD && instr->op != OP_ATOMIC) return NULL;
+    int operands = instr->op == OP_LOAD ? 1 : instr->atomic == ATOMIC_CAS ? 3 : 2;
+    return arrlen(instr->args) > operands ? instr->args[operands] : NULL;
 }
 
 static inline bool is_integer_constant(const Instr *value) {

@@ -43,7 +43,7 @@ OP(LOAD, "load", -1, READS)
 OP(STORE, "store", 2, WRITES)            /* address, value; .unaligned, .is_volatile */
 OP(COPY, "copy", 3, READS | WRITES)      /* to, from, u64 bytes */
 OP(FILL, "fill", 3, WRITES)              /* to, i32 byte, u64 bytes */
-OP(ATOMIC, "atomic", -1, READS | WRITES) /* address, [expected,] value; .atomic */
+OP(ATOMIC, "atomic", -1, READS | WRITES) /* address, [expected,] value, [guard]; .atomic */
 OP(FENCE, "fence", 0, EFFECT)
 OP(PRINT, "print", -1, READS | EFFECT) /* printf's arguments, promoted; gives an i32 */
 OP(FAIL, "fail", 0, EFFECT | FAILS)    /* a run-time error saying .text; the thread stops */

@@ -8,7 +8,7 @@
 /* The array of which the access touches element number `rank`, or NULL. */
 static Instr *array_of(const Instr *access, const Instr *numbering, Type type) {
     Affine affine;
-    bool is_plain = !access->unaligned && !access->is_volatile && !is_guarded_load(access) &&
+    bool is_plain = !access->unaligned && !access->is_volatile && !guard_of(access) &&
                     type.align == type.size && find_affine(access->args[0], &affine) &&
                     affine.numbering == numbering && affine.stride == type.size &&
                     !affine.constant && affine.term_count == 1 && affine.terms[0].factor == 1 &&

@@ -198,7 +198,7 @@ static Instr *fold_overwritten(Builder *builder, Instr *instr) {
 /* Constant data without pointers reads the same on the host, so the read can be uniform. */
 static Instr *fold_load(Builder *builder, const Instr *load) {
     Instr *address = load->args[0], *table = anchor_of(address);
-    if (!table || table->op != OP_GLOBAL || load->unaligned || is_guarded_load(load)) return NULL;
+    if (!table || table->op != OP_GLOBAL || load->unaligned || guard_of(load)) return NULL;
     if (table->global->relocations && load->type.kind >= TYPE_PTR) return NULL;
     Instr *offset = address == table ? build_zero(builder, I64) : address->args[1];
     Instr *lookup = BUILD(builder, OP_LOOKUP, load->type, offset);

@@ -4,9 +4,9 @@
  * when both sides are short and cannot trap. Straight code can be recomputed and reordered, and a
  * kernel can work out a uniform select without waiting for the host.
  *
- * In a loop of the controller the sides may also load, as at the border of a stencil. The loads
- * take the condition as a guard. A persistent kernel has few threads, and so needs the loads of
- * several ranks in flight at once, which a branch for each rank prevents. */
+ * In a loop of the controller the sides may also load, as at the border of a stencil, or claim
+ * something with an atomic. These take the condition as a guard. A persistent kernel has few
+ * threads, and so needs the accesses of several ranks in flight at once, which branches prevent. */
 #include "ir/dominance.h"
 #include "ir/structure.h"
 #include "passes/pointers.h"
@@ -14,7 +14,9 @@
 
 enum { LONGEST_SIDE = 12, CODE_PER_LOAD = 18, MOST_LOADS = 9 };
 
+/* A sum is left under its branch, since nothing usually waits for its result. */
 static bool can_be_guarded(Instr *instr) {
+    if (instr->op == OP_ATOMIC) return instr->atomic != ATOMIC_ADD && !anchor_of(instr->args[0]);
     return instr->op == OP_LOAD && instr->type.kind != TYPE_BLOB && !instr->is_volatile &&
            !anchor_of(instr->args[0]);
 }
@@ -42,7 +44,7 @@ static Block *beyond(Block *side, bool may_load) {
     int length = 0, loads = 0;
     for (Instr *instr = side->first; instr != side->last; instr = instr->next) {
         if (!is_harmless(instr) && !(may_load && can_be_guarded(instr))) return side;
-        loads += may_load && (instr->op == OP_LOAD || instr->op == OP_FETCH);
+        loads += may_load && (can_be_guarded(instr) || instr->op == OP_FETCH);
         if (++length > LONGEST_SIDE + MOST_LOADS * CODE_PER_LOAD) return side;
     }
     return length <= LONGEST_SIDE + loads * CODE_PER_LOAD ? side->successors[0] : side;
@@ -54,10 +56,10 @@ static Block *beyond(Block *side, bool may_load) {
 static void add_guard(Instr *instr, Instr *flag) {
     Builder builder = builder_before(instr);
     Instr **args = instr->args;
-    if (instr->op == OP_LOAD && arrlen(args) == 1) {
+    if (guard_of(instr)) {
+        arrlast(args) = build_binary(&builder, OP_AND, guard_of(instr), flag);
+    } else if (can_be_guarded(instr)) {
         arrput(instr->args, flag);
-    } else if (instr->op == OP_LOAD) {
-        args[1] = build_binary(&builder, OP_AND, args[1], flag);
     } else if (instr->op == OP_FETCH && is_flag(args[2]->args[0])) {
         Instr *const *rank = args[2]->args;
         args[2] = BUILD(&builder, OP_SELECT, args[2]->type,

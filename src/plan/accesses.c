@@ -49,7 +49,7 @@ static const Instr *find_adjacent_load(const Plan *plan, Kernel *kernel) {
                     (any && any->type.size != instr->type.size))
                     return NULL;
                 any = instr;
-                if (!unit.exit && !is_guarded_load(instr) && !note->distance) own = instr;
+                if (!unit.exit && !guard_of(instr) && !note->distance) own = instr;
             }
     }
     /* A thread that fails first may be one whose element does not exist. */

@@ -1,6 +1,6 @@
 /* Shapes a kernel. Each CUDA thread runs several ranks, and all of them finish a phase before any
- * starts the next. A scan ends a phase. So do the first loads, and the code before the first store:
- * the loads of all ranks are then in flight together, whatever the pointers may alias. */
+ * starts the next. A scan ends a phase. So do the first loads, the code before the first store, and
+ * atomics: those of all ranks are then in flight together, whatever the pointers may alias. */
 #include "passes/rewrite.h"
 #include "plan/steps.h"
 
@@ -120,7 +120,17 @@ static void split_phase(Kernel *kernel, ptrdiff_t index, ptrdiff_t count) {
     arrins(kernel->phases, index, head);
 }
 
-static void split_after_loads(Kernel *kernel) {
+/* The units up to the last atomic whose result is used, while ranks are as the kernel began. */
+static ptrdiff_t units_through_atomics(const Plan *plan, const Phase *phase) {
+    ptrdiff_t count = 0;
+    FOR_EACH (unit, phase->units) {
+        if (unit.code[0]->op == OP_MOVE) break;
+        if (unit.code[0]->op == OP_ATOMIC && plan->users[unit.code[0]->id]) count = unit_at + 1;
+    }
+    return count;
+}
+
+static void split_after_loads(const Plan *plan, Kernel *kernel) {
     ptrdiff_t straight = 0, before_store = 0; /* units up to the last load of either kind */
     bool branched = false, stored = false;
     FOR_EACH (unit, kernel->phases[0].units) {
@@ -133,6 +143,7 @@ static void split_after_loads(Kernel *kernel) {
         if (loads && !stored) before_store = unit_at + 1;
         if (loads && !stored && !branched) straight = unit_at + 1;
     }
+    split_phase(kernel, 0, units_through_atomics(plan, &kernel->phases[0]));
     if (stored && before_store > straight) split_phase(kernel, 0, before_store);
     split_phase(kernel, 0, straight);
 }
@@ -249,6 +260,6 @@ void shape_kernel(Plan *plan, Kernel *kernel, const Job *job) {
             code += repeats(&unit) ? HEAVY_CODE : arrlen(unit.code);
     kernel->is_heavy = code >= HEAVY_CODE || !job->settings->optimise;
     if (!kernel->is_heavy && !kernel->has_groups && !kernel->has_variables && kernel->phases)
-        split_after_loads(kernel);
+        split_after_loads(plan, kernel);
     kernel->words = count_live_words(plan, kernel);
 }

@@ -96,7 +96,6 @@ static void try_worklist(const Plan *plan, Loop *loop) {
     list.runs_ahead = !can_be_repeated(plan, list.parents, list.children);
     list.parents->items = 1;
     /* Their tiles are warps and scan nothing, so the number need not be a power of two. */
-    list.children->items += list.children->items / 2;
     while (list.children->items * survivor_bytes > LARGEST_SURVIVORS) list.children->items--;
     loop->worklist = NEW(Worklist);
     *loop->worklist = list;
