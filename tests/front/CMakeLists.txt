@@ -1,4 +1,5 @@
 add_python_tests()
+take_turns_on_gpu(front/gpu_programs)
 
 add_library(front_scratch STATIC scratch.c)
 target_link_libraries(front_scratch PUBLIC bsgp_compiler)

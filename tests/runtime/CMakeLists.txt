@@ -40,3 +40,4 @@ if(BSGP_HAS_CUDA)
 endif()
 
 add_python_tests()
+take_turns_on_gpu(runtime/gpu_programs)
