@@ -40,4 +40,3 @@ if(BSGP_HAS_CUDA)
 endif()
 
 add_python_tests()
-take_turns_on_gpu(runtime/gpu_programs)
