@@ -14,14 +14,6 @@ function(add_gpu_test name)
     set_tests_properties(${name} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
 endfunction()
 
-# For tests that each take much of the GPU's memory, and so must not run together. The cost
-# starts them first.
-function(take_turns_on_gpu name)
-    if(TEST ${name})
-        set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu_memory COST 100)
-    endif()
-endfunction()
-
 # Registers each test_*.py of this folder. Those named test_gpu*.py need a GPU.
 function(add_python_tests)
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME suite)

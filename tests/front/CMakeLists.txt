@@ -1,5 +1,8 @@
 add_python_tests()
-take_turns_on_gpu(front/gpu_programs)
+if(BSGP_HAS_CUDA)
+    # The stacks of large_values.bsgp take 53 GB on an H100.
+    set_tests_properties(front/gpu_programs PROPERTIES RUN_SERIAL ON)
+endif()
 
 add_library(front_scratch STATIC scratch.c)
 target_link_libraries(front_scratch PUBLIC bsgp_compiler)

@@ -128,16 +128,19 @@ class Case(unittest.TestCase):
         self.assertEqual(self.execute(*command).stdout, expected)
 
     def assert_programs_pass(self, folder, variants, *flags):
-        """Each program in the folder checks itself, and is built with each of the variants."""
+        """Each program in the folder checks itself, and is built with each of the variants.
 
-        def check(path, variant):
+        They run one at a time, since one may take most of the GPU's memory.
+        """
+
+        def build(path, variant):
             self.bsgpc(*flags, variant, path, "-o", path.stem + variant)
-            self.assert_prints("", f"./{path.stem}{variant}")
 
         cases = [(path, variant) for path in sorted(folder.glob("*.bsgp")) for variant in variants]
         self.assertTrue(cases)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            runs = [pool.submit(check, *case) for case in cases]
-        for (path, variant), result in zip(cases, runs, strict=True):
+            builds = [pool.submit(build, *case) for case in cases]
+        for (path, variant), result in zip(cases, builds, strict=True):
             with self.subTest(f"{path.name} {variant}"):
                 result.result()
+                self.assert_prints("", f"./{path.stem}{variant}")
