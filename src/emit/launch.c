@@ -96,6 +96,7 @@ static const char *active_ranks(Writer *writer, const Kernel *kernel) {
 
 void put_launch(Writer *writer, const Kernel *planned) {
     const Kernel *kernel = is_for_cuda(writer) && planned->plain ? planned->plain : planned;
+    if (is_for_cuda(writer) && kernel->is_persistent) return; /* the worklist after it runs it */
     const char *name = kernel->name;
     bool may_have_run = is_for_cuda(writer) && kernel->starts_early;
     if (may_have_run) {

@@ -276,7 +276,8 @@ void put_loop_launch(Writer *writer) {
         loop->most_threads ? arena_printf("if (bsgp_size <= %d) ", loop->most_threads) : "");
     FOR_EACH (input, loop->inputs) put_pointer_check(writer, input, touched);
     /* A stream that holds a value is this large already, and so keeps it. */
-    FOR_EACH (stream, loop->streams) put_reserve(writer, stream, "bsgp_size");
+    FOR_EACH (stream, loop->streams)
+        if (!loop->worklist) put_reserve(writer, stream, "bsgp_size");
     put(writer, "%s_in bsgp_loop = {.sites = bsgp_sites, .state.stop = %d};", loop->name,
         STOPPED_BY_FAILURE);
     FOR_EACH (input, loop->inputs)

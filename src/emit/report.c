@@ -152,8 +152,8 @@ static const char *counted(ptrdiff_t count, const char *noun) {
     return arena_printf("%d %s%s", (int)count, noun, count == 1 ? "" : "s");
 }
 
-static const char *describe_place(const Loop *loop) {
-    if (!loop) return "";
+static const char *describe_place(const Kernel *kernel, const Loop *loop) {
+    if (!loop) return kernel->is_persistent ? ", in the launch of the worklist after it" : "";
     return loop->worklist ? ", in a worklist that stays on the device"
                           : ", in a loop that stays on the device";
 }
@@ -162,7 +162,8 @@ static void explain_step(FILE *out, const Stage *stage, const Step *step) {
     const Kernel *kernel = step->kernel;
     if (kernel)
         fprintf(out, "  line %d: kernel %s (%s)%s\n    It ends because %s.\n", kernel->where.line,
-                kernel->name, describe_kernel(kernel), describe_place(stage->loop), kernel->reason);
+                kernel->name, describe_kernel(kernel), describe_place(kernel, stage->loop),
+                kernel->reason);
     else if (is_sort(step)) fprintf(out, "  line %d: sort\n", step->unit.code[0]->where.line);
     else if (step->kind == STEP_AWAIT && !stage->loop)
         fprintf(out, "  line %d: the host waits for this result\n", step->awaited[0]->where.line);

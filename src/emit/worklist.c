@@ -39,6 +39,44 @@ void put_worklist_workspace(Writer *writer) {
         writer->loop->name);
 }
 
+static void put_parameters(Writer *writer, const Kernel *kernel, const char *in) {
+    put(writer, "%s_in %s;", kernel->name, in);
+    put(writer, "%s_late %s_late;", kernel->name, in);
+    put(writer, "%s.grid = bsgp_loop.grid;", in);
+    put_inputs(writer, kernel, in);
+}
+
+/* The host has made its swaps by the time that the seeds run. */
+static int after_swaps(const Worklist *list, int stream) {
+    FOR_EACH (swap, list->seed_swaps)
+        if (stream == swap.a || stream == swap.b) stream = swap.a + swap.b - stream;
+    return stream;
+}
+
+static void put_seeds(Writer *writer) {
+    const Worklist *list = writer->loop->worklist;
+    const Kernel *seeds = list->seeds;
+    put(writer, "{");
+    put_parameters(writer, seeds, "seeds");
+    FOR_EACH (stream, seeds->streams)
+        if (after_swaps(list, stream) != stream)
+            put(writer, "seeds.stream%d = %s.data;", stream,
+                buffer_text(writer, after_swaps(list, stream)));
+    put(writer,
+        "bool has_run = bsgp_list.run_seeds<%d>(bsgp_state.size, [&](auto items, %s first, int "
+        "count) {",
+        seeds->items, rank_type(writer));
+    put(writer, "%s_totals totals;", seeds->name);
+    put(writer, "bsgp::WarpTile tile;");
+    put(writer,
+        "%s_run<items.ITEMS, items.FULL>(&seeds, &seeds_late, tile, first, count, totals, "
+        "nullptr);",
+        seeds->name);
+    put(writer, "});");
+    put_loop_stop(writer, "if (!has_run) ", STOPPED_BY_FAILURE);
+    put(writer, "}");
+}
+
 void put_worklist_start(Writer *writer) {
     const Kernel *children = writer->loop->worklist->children;
     put(writer,
@@ -48,13 +86,7 @@ void put_worklist_start(Writer *writer) {
         "bsgp_state.stop == %d);",
         children->block, children->items, rank_type(writer), children->launch->id);
     put(writer, "if (bsgp_state.stop == %d) goto bsgp_resume;", children->launch->id);
-}
-
-static void put_parameters(Writer *writer, const Kernel *kernel, const char *in) {
-    put(writer, "%s_in %s;", kernel->name, in);
-    put(writer, "%s_late %s_late;", kernel->name, in);
-    put(writer, "%s.grid = bsgp_loop.grid;", in);
-    put_inputs(writer, kernel, in);
+    if (writer->loop->worklist->seeds) put_seeds(writer);
 }
 
 static void put_streams(Writer *writer) {
@@ -201,7 +233,18 @@ static void put_columns(Writer *writer, bool grows) {
                    writer->plan->streams[stream].bytes, "bsgp_first_size", grows);
 }
 
+/* Places in the list have 32 bits, whatever ranks have. */
+static void put_length_check(Writer *writer, const char *length) {
+    put_checked(writer, "check_count",
+                arena_printf("%s, %s, 0x7fffffff", site_text(writer, count_check(writer)), length));
+}
+
 void put_worklist_room(Writer *writer) {
+    const Worklist *list = writer->loop->worklist;
+    if (writer->survey->program->module->rank_type.size > 4) put_length_check(writer, "bsgp_size");
+    if (list->seeds)
+        FOR_EACH (stream, list->seeds->written_streams)
+            put_reserve(writer, after_swaps(list, stream), "bsgp_size");
     put(writer, "bsgp_i64 bsgp_usual = __atomic_load_n(&%s_room, __ATOMIC_RELAXED), bsgp_need = 0;",
         writer->loop->name);
     put(writer, "bsgp_i64 bsgp_room = bsgp_loop.room = bsgp_usual ? bsgp_usual : %d;", FIRST_ROOM);
@@ -219,9 +262,7 @@ void put_worklist_need(Writer *writer) {
 
 void put_worklist_growth(Writer *writer) {
     put(writer, "case %d:", writer->loop->worklist->children->launch->id);
-    put_checked(writer, "check_count",
-                arena_printf("&bsgp_sites[%d], bsgp_need, 0x7fffffff",
-                             site_number(writer->survey, count_check(writer))));
+    put_length_check(writer, "bsgp_need");
     put(writer, "bsgp_loop.room = BSGP_MIN(BSGP_MAX(2 * bsgp_need, %d), 0x7fffffff);", FIRST_ROOM);
     put_columns(writer, true);
     put(writer, "bsgp_room = bsgp_loop.room;");

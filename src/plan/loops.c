@@ -55,6 +55,13 @@ static void add_stream(Loop *loop, int stream) {
     arrput(loop->streams, stream);
 }
 
+static void add_swapped_streams(Loop *loop, const Stage *stage) {
+    FOR_EACH (swap, stage->swaps) {
+        add_stream(loop, swap.a);
+        add_stream(loop, swap.b);
+    }
+}
+
 static void add_input(Loop *loop, Instr *value) {
     if (value->block && value->uniformity == UNIFORM && value->type.kind != TYPE_NUMBERING &&
         !contains(loop->defined, value) && !contains(loop->inputs, value))
@@ -72,10 +79,7 @@ static void gather_state(const Plan *plan, Loop *loop) {
             FOR_EACH (instr, step.unit.code) arrput(code, instr);
         arrput(code, stage->last->last);
         FOR_EACH (stream, stage->undefined_streams) add_stream(loop, stream);
-        FOR_EACH (swap, stage->swaps) {
-            add_stream(loop, swap.a);
-            add_stream(loop, swap.b);
-        }
+        add_swapped_streams(loop, stage);
     }
     FOR_EACH (instr, code)
         if (note_of(plan, instr)->on_host && instr->type.kind != TYPE_VOID &&
@@ -86,11 +90,19 @@ static void gather_state(const Plan *plan, Loop *loop) {
     FOR_EACH (instr, code)
         FOR_EACH (arg, instr->args)
             if (note_of(plan, instr)->on_host) add_input(loop, arg);
+    arrfree(code);
+}
+
+/* One launch has them all, so none may treat as constant what another writes. */
+static void join_kernels(Loop *loop) {
+    Roots written = 0;
+    FOR_EACH (kernel, loop->kernels) written |= kernel->written;
     FOR_EACH (kernel, loop->kernels) {
         FOR_EACH (input, kernel->inputs) add_input(loop, input);
         FOR_EACH (stream, kernel->streams) add_stream(loop, stream);
+        kernel->is_persistent = true;
+        kernel->written = written;
     }
-    arrfree(code);
 }
 
 static void find_cached_streams(const Plan *plan, Loop *loop) {
@@ -136,18 +148,20 @@ static void try_loop(Plan *plan, int header) {
     loop.where = kernels[0]->where;
     loop.kernels = kernels;
     gather_state(plan, &loop);
+    join_kernels(&loop);
     find_cached_streams(plan, &loop);
     arrput(plan->loops, NEW(Loop));
     *arrlast(plan->loops) = loop;
     FOR_EACH (stage, loop.stages) plan->stages[stage].loop = arrlast(plan->loops);
+}
 
-    /* One launch has them all, so none may treat as constant what another writes. */
-    Roots written = 0;
-    FOR_EACH (kernel, kernels) written |= kernel->written;
-    FOR_EACH (kernel, kernels) {
-        kernel->is_persistent = true;
-        kernel->written = written;
-    }
+bool adopt_last_kernel(const Plan *plan, Loop *loop, const Stage *entry) {
+    const Step *step = &arrlast(entry->steps);
+    if (!step_can_persist(plan, step)) return false;
+    add_swapped_streams(loop, entry);
+    arrput(loop->kernels, step->kernel);
+    join_kernels(loop);
+    return true;
 }
 
 void find_persistent_loops(Plan *plan) {

@@ -22,9 +22,11 @@ Plan *plan_spawn(Job *job) {
         find_persistent_loops(plan);
     }
     FOR_EACH (kernel, plan->kernels) shape_kernel(plan, kernel, job);
+    find_worklists(plan);
     FOR_EACH (loop, plan->loops) choose_loop_block(loop);
     FOR_EACH (kernel, plan->kernels) choose_tile(plan, kernel);
-    find_worklists(plan);
+    FOR_EACH (loop, plan->loops)
+        if (loop->worklist) fit_worklist_tiles(loop->worklist);
     if (job->settings->optimise) {
         FOR_EACH (kernel, plan->kernels) find_rank_bounds(plan, kernel);
         find_early_starts(plan);

@@ -91,6 +91,8 @@ typedef struct {
 
 typedef struct {
     Kernel *parents, *children;
+    Kernel *seeds;    /* the kernel before the loop, if the same launch runs it; or NULL */
+    Swap *seed_swaps; /* those between that kernel and the loop */
     Column *columns;
     bool runs_ahead; /* all parents must run, once each, before any child does */
 } Worklist;

@@ -20,9 +20,12 @@ Instr *streamed_by(const Instr *instr);
 void find_direct_lists(Plan *plan);
 /* loops.c */
 void find_persistent_loops(Plan *plan);
+/* Makes the kernel that ends the stage a part of the loop's launch, or returns false. */
+bool adopt_last_kernel(const Plan *plan, Loop *loop, const Stage *entry);
 void add_plain_forms(Loop *loop);
-/* worklists.c. The kernels must have their shapes. */
+/* worklists.c. The kernels must have their shapes, and for the second their tiles. */
 void find_worklists(Plan *plan);
+void fit_worklist_tiles(const Worklist *list);
 /* launches.c. The kernels must have their shapes. */
 void find_rank_bounds(const Plan *plan, Kernel *kernel);
 void find_early_starts(const Plan *plan);

@@ -80,6 +80,39 @@ static bool find_list_columns(const Plan *plan, const Loop *loop, Worklist *list
     return arrlen(list->columns) == arrlen(list->children->written_streams);
 }
 
+static int64_t survivor_bytes(const Worklist *list) {
+    int64_t bytes = 0;
+    FOR_EACH (carry, list->children->packed) bytes += (carry->type.size + 3) / 4 * 4;
+    return bytes;
+}
+
+/* The one stage that leads into the loop, and nowhere else; or NULL. */
+static const Stage *find_entry(const Plan *plan, const Loop *loop) {
+    const Block *header = plan->stages[loop->stages[0]].first;
+    const Stage *entry = NULL;
+    FOR_EACH (previous, header->predecessors) {
+        if (dominates(header, previous)) continue;
+        if (entry || arrlen(previous->successors) != 1) return NULL;
+        for (entry = plan->stages; entry->last != previous;) entry++;
+    }
+    return entry;
+}
+
+/* A launch takes as long as a level, so the loop's own runs a simple kernel just before it. */
+static void find_seeds(const Plan *plan, Loop *loop) {
+    const Stage *entry = find_entry(plan, loop);
+    if (!entry || entry->loop || !entry->steps) return;
+    const Step *step = &arrlast(entry->steps);
+    Kernel *kernel = step->kernel;
+    if (!kernel || step->released || kernel->late || kernel->size || kernel->expand ||
+        kernel->has_scans || kernel->has_sums || kernel->moves || kernel->histogram ||
+        kernel->has_groups || kernel->has_variables || kernel->is_heavy ||
+        !adopt_last_kernel(plan, loop, entry))
+        return;
+    loop->worklist->seeds = kernel;
+    loop->worklist->seed_swaps = entry->swaps;
+}
+
 static void try_worklist(const Plan *plan, Loop *loop) {
     if (arrlen(loop->kernels) != 2) return;
     Worklist list = {.parents = loop->kernels[0], .children = loop->kernels[1]};
@@ -89,18 +122,22 @@ static void try_worklist(const Plan *plan, Loop *loop) {
         !hides_order(plan, list.parents, expand) || !hides_order(plan, list.children, expand) ||
         !hides_counts(plan, list.parents, expand) || !find_list_columns(plan, loop, &list))
         return;
-    int64_t parent_bytes = 0, survivor_bytes = 0;
+    int64_t parent_bytes = 0;
     FOR_EACH (stream, list.parents->written_streams) parent_bytes += plan->streams[stream].bytes;
-    FOR_EACH (carry, list.children->packed) survivor_bytes += (carry->type.size + 3) / 4 * 4;
-    if (parent_bytes > LARGEST_PARENT || survivor_bytes > LARGEST_SURVIVORS) return;
+    if (parent_bytes > LARGEST_PARENT || survivor_bytes(&list) > LARGEST_SURVIVORS) return;
     list.runs_ahead = !can_be_repeated(plan, list.parents, list.children);
-    list.parents->items = 1;
-    /* Their tiles are warps and scan nothing, so the number need not be a power of two. */
-    while (list.children->items * survivor_bytes > LARGEST_SURVIVORS) list.children->items--;
     loop->worklist = NEW(Worklist);
     *loop->worklist = list;
+    find_seeds(plan, loop);
 }
 
 void find_worklists(Plan *plan) {
     FOR_EACH (loop, plan->loops) try_worklist(plan, loop);
+}
+
+void fit_worklist_tiles(const Worklist *list) {
+    list->parents->items = 1;
+    /* Their tiles are warps and scan nothing, so the number need not be a power of two. */
+    while (list->children->items * survivor_bytes(list) > LARGEST_SURVIVORS)
+        list->children->items--;
 }

@@ -74,6 +74,11 @@ template <int BLOCK, class Rank, int WORDS, bool FLAGS> class Lockstep : public 
         return offer_word() + LINE_WORDS + index;
     }
 
+    template <class T> static __device__ __forceinline__ Words<T> &news_room() {
+        __shared__ Words<T> news;
+        return news;
+    }
+
     template <class T> static __device__ __forceinline__ T *warp_totals() {
         __shared__ T totals[BLOCK / 32];
         return totals;
@@ -141,20 +146,22 @@ template <int BLOCK, class Rank, int WORDS, bool FLAGS> class Lockstep : public 
         return all;
     }
 
-    /* One block, having just synchronised, tells all the others, which also see what it wrote
-     * before. An exchange must come between two of these. */
-    template <class T> __device__ __forceinline__ void announce(const T &news) {
+    /* One block, having just synchronised, tells all the others. With `orders_memory` they also see
+     * what it wrote before. An exchange must come between two of these. */
+    template <class T> __device__ __forceinline__ void announce(const T &told, bool orders_memory) {
+        Words<T> &news = news_room<T>();
         is_odd_news = !is_odd_news;
-        if (threadIdx.x) return;
-        Words<T> words = to_words(news);
-        release();
-        BSGP_UNROLL
-        for (int i = 0; i < Words<T>::COUNT; i++)
-            store_word(news_word(i), tagged(grid.ticket, is_odd_news, words.word[i]));
+        if (warp()) return;
+        /* One store of the warp fills the lines that all blocks are polling. */
+        if (!lane()) news = to_words(told);
+        __syncwarp();
+        if (orders_memory) release();
+        for (int i = lane(); i < Words<T>::COUNT; i += 32)
+            store_word(news_word(i), tagged(grid.ticket, is_odd_news, news.word[i]));
     }
 
     template <class T> __device__ __forceinline__ T listen() {
-        __shared__ Words<T> news;
+        Words<T> &news = news_room<T>();
         is_odd_news = !is_odd_news;
         for (int i = int(threadIdx.x); i < Words<T>::COUNT; i += BLOCK) {
             bsgp_u64 word;

@@ -28,13 +28,21 @@ struct SaturatingSum : Sum<bsgp_u64> {
     }
 };
 
+__device__ unsigned as_unsigned(bsgp_i32);
+__device__ unsigned long long as_unsigned(bsgp_i64);
+
 template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     static constexpr unsigned MOST_THIN = BLOCK / 4, MOST_THIN_ROUNDS = 4, PAUSE = 8;
+    /* Growth by this factor foretells large families, and such a fall small ones. */
+    static constexpr unsigned STEEP = 4;
     static constexpr bsgp_u64 MOST_CHILDREN = ~0ULL >> (65 - 8 * sizeof(Rank));
+
+    using Count = decltype(as_unsigned(Rank()));
 
     /* How far a block has come in a level. It is kept in memory while the host makes room. */
     struct Progress {
-        bsgp_u64 child, children;
+        bsgp_u64 children;
+        Count child;
         unsigned tile, survivors, inputs, is_in_first_part;
     };
 
@@ -57,6 +65,11 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     static __device__ __forceinline__ unsigned *survivors_of(unsigned level) {
         __shared__ unsigned survivors[2];
         return survivors + level % 2;
+    }
+
+    static __device__ __forceinline__ Count &claims() {
+        __shared__ Count claims;
+        return claims;
     }
 
     /* All blocks write to one word, so each does that only for the most that any thread needs. */
@@ -100,45 +113,63 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 threadIdx.x < count ? find_input(level, tile + threadIdx.x * tiles) : 0,
                 (count + 31) / 32};
             Family<Rank> found = run(parents, int(count));
-            if (!threadIdx.x) family = found;
+            if (!threadIdx.x) {
+                family = found;
+                claims() = 0;
+            }
         }
         __syncthreads();
         return family;
     }
 
-    /* Returns false, with the place in `at`, if the next children might not fit. */
+    /* Warps claim runs of children until none is left. Returns false, with the place in `at`, if
+     * the next might not fit beside those that other warps are running. */
     template <class RunChildren>
-    __device__ __forceinline__ bool run_share(unsigned level, Rank parents, bsgp_u64 end,
-                                              Progress &at, RunChildren run) {
-        while (at.child < end) {
-            int count = int(BSGP_MIN(end - at.child, bsgp_u64(BLOCK * ITEMS)));
-            if (at.survivors + count > quota) { /* so far it is only a bound */
-                __syncthreads();
-                at.survivors = *survivors_of(level);
-                __syncthreads();
-                /* With less to spare, these barriers would come too often. */
-                if (!threadIdx.x) ask_for(BSGP_MAX(at.survivors + 2 * count, quota));
-                if (at.survivors + 2 * count > quota) return false;
+    __device__ __forceinline__ bool run_share(unsigned level, Rank parents, Count end, Progress &at,
+                                              RunChildren run) {
+        constexpr unsigned RUN = 32 * ITEMS;
+        const Count count = end - BSGP_MIN(at.child, end),
+                    runs = ITEMS > 1 && count > 2 * BLOCK ? count / RUN : 0;
+        /* What is left after the runs goes by single rows. */
+        auto start_of = [&](Count claim) {
+            return BSGP_MIN(32 * claim + (RUN - 32) * BSGP_MIN(claim, runs), count);
+        };
+        unsigned places = 0;
+#pragma unroll 1
+        for (;;) {
+            Count claim = count;
+            if (!lane()) {
+                unsigned so_far = *(volatile unsigned *)survivors_of(level);
+                places = unsigned(BSGP_MIN(so_far + BLOCK * ITEMS, at.survivors + count));
+                if (places <= quota) claim = atomicAdd(&claims(), 1);
             }
-            if (!threadIdx.x) ask_for(at.survivors + count);
+            claim = from_lane(claim, 0);
+            if (claim >= runs + (count - runs * RUN + 31) / 32) break;
+            const Count start = start_of(claim);
             ChildTile<ITEMS> tile = {{}, level, survivors_of(level)};
-            for_rows<BLOCK, ITEMS>(Rank(at.child), Rank(count), false,
-                                   [&](auto items, Rank first, int in_rows) {
-                                       run(items, tile, parents, first, in_rows);
-                                   });
-            at.survivors += count;
-            at.child += count;
-            at.children += count;
+            if (ITEMS > 1 && claim < runs)
+                run(Items<ITEMS, true>(), tile, parents, Rank(at.child + start), RUN);
+            else
+                run(Items<1, false>(), tile, parents, Rank(at.child + start),
+                    int(BSGP_MIN(count - start, 32)));
         }
-        return true;
+        ask_for(places);
+        const bool is_full = __syncthreads_or(places > quota);
+        const Count done = is_full ? start_of(claims()) : count;
+        at.survivors = *survivors_of(level);
+        at.child += done;
+        at.children += done;
+        return !is_full;
     }
 
     /* Returns false, having done nothing, if there are too many parents or children. */
     template <class Place, class RunParents, class RunChildren>
     __device__ __forceinline__ bool run_thin(unsigned level, unsigned size, Place place,
                                              RunParents run_parents, RunChildren run_children) {
-        const unsigned shift = size <= MOST_THIN / 2 ? 3 : 2, lanes = 1 << shift,
-                       parent = threadIdx.x >> shift;
+        unsigned shift = size <= MOST_THIN / 2 ? 3 : 2;
+        /* Nothing is known of the first families, so their parents share all threads. */
+        while (!level && size && size << (shift + 1) <= BLOCK) shift++;
+        const unsigned lanes = 1 << shift, parent = threadIdx.x >> shift;
         bsgp_u64 children = 0;
         if (!threadIdx.x) *survivors_of(level) = 0;
         if (parent < size && size <= MOST_THIN) {
@@ -157,16 +188,22 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         return fits;
     }
 
+    __device__ __forceinline__ bool can_start_alone(Rank size) const {
+        return quota && size <= Rank(MOST_THIN * 3 / 4);
+    }
+
     /* The barrier of a block that works alone. */
     __device__ __forceinline__ void pool_own_flags(unsigned otherwise) {
         grid.flags = __syncthreads_or(int(bsgp_block_flags)) ? BSGP_FAILED : otherwise;
     }
 
-    __device__ __forceinline__ Rank finish_alone(unsigned level, bool fits) {
-        if (!fits) pause = PAUSE;
+    __device__ __forceinline__ Rank finish_alone(unsigned level, unsigned size, bool fits) {
         is_in_first_part |= fits;
         pool_own_flags(fits ? 0 : NEEDS_HELP);
-        return Rank(*survivors_of(level));
+        const unsigned total = *survivors_of(level);
+        if (!fits) pause = PAUSE;
+        else if (total / STEEP >= size + 1) pause = 1;
+        return Rank(total);
     }
 
     /* Returns true if some blocks have left their parents, which `parts` then describes. */
@@ -210,16 +247,18 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 at.children = family.children;
                 break;
             }
-            bsgp_u64 each =
-                sharers > 1 ? divide_up(family.children, 32 * sharers) * 32 : family.children;
+            const Count children = Count(family.children),
+                        each =
+                            sharers > 1 ? Count(divide_up(children, 32 * sharers)) * 32 : children;
             at.child = BSGP_MAX(at.child, each * share);
-            if (!run_share(level, family.parents, BSGP_MIN(each * (share + 1), family.children), at,
+            if (!run_share(level, family.parents, BSGP_MIN(each * (share + 1), children), at,
                            run_children))
                 break;
-            if (at.tile + blocks < tiles) __syncthreads();
         }
         Rank total = finish_together(level, at);
-        if (pause && unsigned(total) / 4 < size) pause--; /* fast growth means large families */
+        if (unsigned(total) / STEEP >= size) pause = BSGP_MAX(unsigned(pause), 2U);
+        else if (unsigned(total) < size / STEEP) pause = 0;
+        else if (pause) pause--;
         return total;
     }
 
@@ -231,7 +270,6 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         inputs = at.survivors = *survivors_of(level);
         parts = &grid.exchange(Sum<unsigned>(), inputs, true);
         resumes = is_in_first_part = false;
-        if (!pause) pause = 1;
         if (grid.flags & NEEDS_ROOM) {
             if (!threadIdx.x) *saved = at;
         } else if (grid.flags == HAS_MANY_CHILDREN) {
@@ -247,21 +285,39 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         : grid(grid), saved(reinterpret_cast<Progress *>(saved) + blockIdx.x),
           quota(unsigned(room) / (2 * sheet_size()) * PIECE), resumes(resumes),
           has_run_ahead(resumes), is_alone(false), is_in_first_part(false), pause(1) {
-        if (!threadIdx.x) offered() = 0; /* the first level is not thin, so a barrier follows */
+        if (!threadIdx.x) offered() = 0; /* a barrier comes before any offer */
         if (!resumes) return;
         inputs = this->saved->inputs;
         is_in_first_part = this->saved->is_in_first_part;
         parts = &grid.exchange(Sum<unsigned>(), inputs, false);
     }
 
+    /* Runs the code before the loop, as run(items, first, count). Few threads are left to the first
+     * block, which goes on alone. Returns false if one has failed. */
+    template <int SEED_ITEMS, class Run>
+    __device__ __forceinline__ bool run_seeds(Rank size, Run run) {
+        if (!can_start_alone(size)) {
+            grid.template for_rows<SEED_ITEMS>(size, run);
+            grid.barrier(true);
+            return !grid.flags;
+        }
+        pause = 0;
+        if (blockIdx.x) return true;
+        is_alone = true;
+        if (!grid.has_failed) for_rows<BLOCK, 1>(Rank(0), size, false, run);
+        pool_own_flags(0);
+        return !grid.flags;
+    }
+
     /* The other blocks wait here while the first works alone, and then take over its state. Returns
      * false to them if the loop has ended meanwhile. */
     template <class State> __device__ __forceinline__ bool begin_level(State &state) {
-        bool is_small =
-            !pause && quota && unsigned(state.size) <= (is_alone ? MOST_THIN : MOST_THIN * 3 / 4);
+        const unsigned size = unsigned(state.size);
+        bool is_small = !pause && (is_alone ? size <= MOST_THIN : can_start_alone(Rank(size)));
         if (!blockIdx.x) {
             if (is_alone && !is_small)
-                grid.announce(News<State>{state, pause, is_in_first_part, has_run_ahead, false});
+                grid.announce(News<State>{state, pause, is_in_first_part, has_run_ahead, false},
+                              true);
             is_alone = is_small;
         } else if (is_small) {
             News<State> news = grid.template listen<News<State>>();
@@ -307,7 +363,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 return is_alone ? find_input(level, index) : list_place(level, blockIdx.x, index);
             };
             bool fits = run_thin(level, is_alone ? size : inputs, place, code...);
-            if (is_alone) return finish_alone(level, fits);
+            if (is_alone) return finish_alone(level, size, fits);
             if (!finish_thin(level, size, fits)) return Rank(parts->total(Sum<unsigned>()));
             survivors = *survivors_of(level);
             __syncthreads();
@@ -320,7 +376,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
             bsgp_u64 pieces = divide_up(grid.greatest_offer(), PIECE);
             state.need = bsgp_i64(BSGP_MAX(pieces, 1)) * 2 * sheet_size();
         }
-        if (is_alone) grid.announce(News<State>{{}, 0, false, false, true});
+        if (is_alone) grid.announce(News<State>{{}, 0, false, false, true}, false);
     }
 };
 
