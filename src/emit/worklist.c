@@ -2,12 +2,14 @@
  *
  * Their code is unchanged. The streams between them are arrays in shared memory, and those that go
  * round the loop are the columns of the list, which have `room` places each. Parents that run ahead
- * write their streams to further columns. */
+ * write their streams to further columns. The kernel before the loop, its seeds, may run here too.
+ */
 #include "emit/kernel.h"
 
 /* A list starts with a little more room than it needed last time, since growing stops the kernel.
  * Unless the need falls sharply, it keeps the most that it has had. */
 enum { FIRST_ROOM = 1 << 20, MOST_REMEMBERED = 1 << 25, SHARP_FALL = 4 };
+enum { MOST_PLACES = 2000000000 }; /* they are counted in 32 bits, whatever ranks have */
 enum { PROGRESS_BYTES = 32 };
 
 static const Instr *count_check(const Writer *writer) {
@@ -233,10 +235,10 @@ static void put_columns(Writer *writer, bool grows) {
                    writer->plan->streams[stream].bytes, "bsgp_first_size", grows);
 }
 
-/* Places in the list have 32 bits, whatever ranks have. */
 static void put_length_check(Writer *writer, const char *length) {
-    put_checked(writer, "check_count",
-                arena_printf("%s, %s, 0x7fffffff", site_text(writer, count_check(writer)), length));
+    put_checked(
+        writer, "check_count",
+        arena_printf("%s, %s, %d", site_text(writer, count_check(writer)), length, MOST_PLACES));
 }
 
 void put_worklist_room(Writer *writer) {
@@ -263,7 +265,8 @@ void put_worklist_need(Writer *writer) {
 void put_worklist_growth(Writer *writer) {
     put(writer, "case %d:", writer->loop->worklist->children->launch->id);
     put_length_check(writer, "bsgp_need");
-    put(writer, "bsgp_loop.room = BSGP_MIN(BSGP_MAX(2 * bsgp_need, %d), 0x7fffffff);", FIRST_ROOM);
+    put(writer, "bsgp_loop.room = BSGP_MIN(BSGP_MAX(2 * bsgp_need, %d), %d);", FIRST_ROOM,
+        MOST_PLACES);
     put_columns(writer, true);
     put(writer, "bsgp_room = bsgp_loop.room;");
     put(writer, "continue;");

@@ -9,7 +9,7 @@ namespace bsgp {
 /* The list is a stack of sheets, which odd and even levels take in turn, and each sheet has a piece
  * for every block. So a longer list has the same layout. A block that works alone takes the whole
  * of its level's first sheet. */
-constexpr unsigned PIECE = 32;
+constexpr unsigned PIECE = 16;
 
 BSGP_INLINE unsigned sheet_size() { return gridDim.x * PIECE; }
 

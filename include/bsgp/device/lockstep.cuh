@@ -101,8 +101,9 @@ template <int BLOCK, class Rank, int WORDS, bool FLAGS> class Lockstep : public 
 
     __device__ __forceinline__ explicit Lockstep(const bsgp_grid &grid) : grid(grid) {
         if (!FLAGS) return;
-        if (!threadIdx.x) bsgp_block_flags = *(volatile unsigned *)grid.failed ? BSGP_FAILED : 0;
-        has_failed = __syncthreads_or(!threadIdx.x && bsgp_block_flags);
+        bool sees_failure = !threadIdx.x && *(volatile unsigned *)grid.failed;
+        if (!threadIdx.x) bsgp_block_flags = sees_failure ? BSGP_FAILED : 0;
+        has_failed = __syncthreads_or(sees_failure);
     }
 
     /* The block must have just synchronised, and thread 31 has its value. With `orders_memory`,

@@ -28,6 +28,7 @@ struct SaturatingSum : Sum<bsgp_u64> {
     }
 };
 
+/* For their types alone, which are those that atomicAdd takes. */
 __device__ unsigned as_unsigned(bsgp_i32);
 __device__ unsigned long long as_unsigned(bsgp_i64);
 
@@ -139,7 +140,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
         for (;;) {
             Count claim = count;
             if (!lane()) {
-                unsigned so_far = *(volatile unsigned *)survivors_of(level);
+                /* Atomic, since other warps are adding to it. */
+                unsigned so_far = atomicAdd(survivors_of(level), 0);
                 places = unsigned(BSGP_MIN(so_far + BLOCK * ITEMS, at.survivors + count));
                 if (places <= quota) claim = atomicAdd(&claims(), 1);
             }
@@ -247,9 +249,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 at.children = family.children;
                 break;
             }
-            const Count children = Count(family.children),
-                        each =
-                            sharers > 1 ? Count(divide_up(children, 32 * sharers)) * 32 : children;
+            const Count children = Count(family.children);
+            const Count each = sharers > 1 ? divide_up(children, 32 * sharers) * 32 : children;
             at.child = BSGP_MAX(at.child, each * share);
             if (!run_share(level, family.parents, BSGP_MIN(each * (share + 1), children), at,
                            run_children))
