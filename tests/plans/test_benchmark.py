@@ -14,7 +14,7 @@ from harness import BSGPC, ROOT, run
 EXPECTED = Path(__file__).with_name("expected.txt")
 COUNTS = ("kernels", "sorts", "streams", "bytes", "round trips", "loops", "worklists")
 LAUNCHES = ("first ranks", "early", "scatter", "records")
-HEADING = ("spawn in", *COUNTS, *LAUNCHES)
+HEADING = ("spawn in", *COUNTS, "in loops", *LAUNCHES)
 
 
 def spawns(source, target):
@@ -33,6 +33,7 @@ def figures(spawn):
         spawn["round_trips"],
         spawn["persistent_loops"],
         spawn["worklists"],
+        sum(kernel["persistent"] for kernel in spawn["kernels"]),
         *(sum(way in kernel["does"] for kernel in spawn["kernels"]) for way in LAUNCHES),
     )
 
