@@ -53,9 +53,11 @@ class Building(Case):
 
     def test_the_flags_of_build_systems_are_accepted(self):
         self.write_program()
+        # Without the -U, Ubuntu's gcc defines _FORTIFY_SOURCE too, and refuses the second value.
         flags = """-O3 -g3 -std=gnu11 -Wall -Wextra -Werror -Werror=format-security -pedantic -fPIC
             -fstack-protector-strong -fvisibility=hidden -march=native -pipe -pthread -DNDEBUG
-            -Wp,-D_FORTIFY_SOURCE=2 -isystem . -iquote . -Wl,--as-needed -Xlinker -O1 -rdynamic"""
+            -U_FORTIFY_SOURCE -Wp,-D_FORTIFY_SOURCE=2 -isystem . -iquote . -Wl,--as-needed
+            -Xlinker -O1 -rdynamic"""
         self.assertEqual(self.bsgpc(*flags.split(), "total.bsgp", "main.c").stderr, "")
         self.assert_prints("4950\n", "./a.out")
 
