@@ -202,7 +202,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     __device__ __forceinline__ Rank finish_alone(unsigned level, unsigned size, bool fits) {
         is_in_first_part |= fits;
         pool_own_flags(fits ? 0 : NEEDS_HELP);
-        const unsigned total = *survivors_of(level);
+        /* A level that did not fit starts again at once, and resets its count. */
+        const unsigned total = fits ? *(volatile unsigned *)survivors_of(level) : 0;
         if (!fits) pause = PAUSE;
         else if (total / STEEP >= size + 1) pause = 1;
         return Rank(total);
