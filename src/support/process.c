@@ -19,19 +19,34 @@ static void show(Words command) {
     }
 }
 
+/* Signals wait until `running` names the child, or a handler could leave it behind. */
+static int start(char **words, pid_t *child) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &before);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int error = posix_spawnp(child, words[0], NULL, &attributes, words, environ);
+    posix_spawnattr_destroy(&attributes);
+    if (!error) running = *child;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return error;
+}
+
 bool process_run(Diagnostics *diagnostics, Words command, bool verbose) {
     if (verbose) show(command);
     char **words = NEW_ARRAY(char *, arrlen(command) + 1);
     FOR_EACH (word, command) words[word_at] = (char *)word;
 
     pid_t child;
-    int error = posix_spawnp(&child, words[0], NULL, NULL, words, environ);
+    int error = start(words, &child);
     if (error) {
         diag_error(diagnostics, (Location){0}, "cannot run %s: %s", words[0], strerror(error));
         return false;
     }
     int status = -1;
-    running = child;
     waitpid(child, &status, 0);
     running = 0;
     if (WIFSIGNALED(status))

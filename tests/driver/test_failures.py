@@ -99,16 +99,28 @@ class Leftovers(Case):
         self.write_program()
         self.assert_refused("cannot write", "-c", "total.bsgp", "--header", "absent/total.h")
 
-    def test_an_interruption_leaves_nothing(self):
+
+class Interruptions(Case):
+    def write_slow_tool(self, first=""):
         self.write_program()
-        self.write(
-            "slow", '#!/bin/sh\ntouch "$TMPDIR/litter"\necho started\nexec sleep 600\n', 0o755
-        )
+        self.write("slow", f"#!/bin/sh\n{first}\necho started\nexec sleep 600\n", 0o755)
+
+    def test_an_interruption_leaves_nothing(self):
+        self.write_slow_tool('touch "$TMPDIR/litter"')
         before = self.files()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL):
             with self.subTest(number.name):
                 self.assertEqual(self.interrupt(number), -number)
                 self.assertEqual((self.files(), list(self.scratch.iterdir())), (before, []))
+
+    def test_a_tool_that_has_only_just_started_is_ended(self):
+        # On one core, the tool and this test often run before bsgpc has learnt the tool's id.
+        self.write_slow_tool()
+        cores = os.sched_getaffinity(0)
+        self.addCleanup(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, {min(cores)})
+        for _ in range(30):
+            self.assertEqual(self.interrupt(signal.SIGTERM), -signal.SIGTERM)
 
     def interrupt(self, number):
         with subprocess.Popen(
@@ -122,7 +134,11 @@ class Leftovers(Case):
             self.assertEqual(compiler.stdout.readline(), b"started\n")
             # Only a signal that can be caught lets bsgpc end its child.
             (os.killpg if number == signal.SIGKILL else os.kill)(compiler.pid, number)
-            compiler.communicate()
+            try:
+                compiler.communicate(timeout=30)
+            except subprocess.TimeoutExpired:
+                os.killpg(compiler.pid, signal.SIGKILL)
+                self.fail("the tool outlives bsgpc")
         return compiler.returncode
 
 
