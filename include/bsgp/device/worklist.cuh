@@ -289,6 +289,8 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
           has_run_ahead(resumes), is_alone(false), is_in_first_part(false), pause(1) {
         if (!threadIdx.x) offered() = 0; /* a barrier comes before any offer */
         if (!resumes) return;
+        /* As after steep growth. A thin level would ask for far more room than it uses. */
+        pause = 2;
         inputs = this->saved->inputs;
         is_in_first_part = this->saved->is_in_first_part;
         parts = &grid.exchange(Sum<unsigned>(), inputs, false);
