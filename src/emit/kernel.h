@@ -75,6 +75,8 @@ void put_loop_kernel(Writer *writer);
 void put_loop_launch(Writer *writer);
 void put_loop_step(Writer *writer, const Step *step);
 enum { STOPPED_BY_FAILURE = -1, STOPPED_BY_SIZE = -2 };
+/* Declares `in` and `in`_late for a kernel of the loop, and fills in the first. */
+void put_loop_parameters(Writer *writer, const Kernel *kernel, const char *in);
 void put_loop_stop(Writer *writer, const char *condition, int stop);
 void put_loop_exit(Writer *writer, const Block *target);
 /* Stops for the host unless the streams have room for all threads. */

@@ -123,23 +123,28 @@ static const char *publishes(const Loop *loop, const Kernel *kernel) {
     return kernel->writes_memory || cached < arrlen(kernel->written_streams) ? "true" : "false";
 }
 
+void put_loop_parameters(Writer *writer, const Kernel *kernel, const char *in) {
+    put(writer, "%s_in %s;", kernel->name, in);
+    put(writer, "%s_late %s_late;", kernel->name, in);
+    put(writer, "%s.grid = bsgp_loop.grid;", in);
+    put_inputs(writer, kernel, in);
+}
+
 static void put_kernel_call(Writer *writer, const Kernel *kernel) {
     const char *name = kernel->name;
     put_loop_room(writer, kernel->written_streams, kernel->launch);
     put(writer, "{");
-    put(writer, "%s_in in;", name);
-    put(writer, "%s_late late;", name);
     put(writer, "%s_results results;", name);
-    put(writer, "in.grid = bsgp_loop.grid;");
-    put_inputs(writer, kernel, "in");
+    put_loop_parameters(writer, kernel, "in");
     put_redirection(writer, kernel);
     FOR_EACH (result, kernel->late)
-        put(writer, "late.%s = %s;", member_name(result), value_text(writer, result));
+        put(writer, "in_late.%s = %s;", member_name(result), value_text(writer, result));
     put_loop_stop(
         writer,
-        arena_printf("if (!%s(&in, &late, %s, bsgp_grid, redirect, %s, &bsgp_staging, &results)) ",
-                     name, kernel->size ? value_text(writer, kernel->size) : "bsgp_state.size",
-                     publishes(writer->loop, kernel)),
+        arena_printf(
+            "if (!%s(&in, &in_late, %s, bsgp_grid, redirect, %s, &bsgp_staging, &results)) ", name,
+            kernel->size ? value_text(writer, kernel->size) : "bsgp_state.size",
+            publishes(writer->loop, kernel)),
         STOPPED_BY_FAILURE);
     FOR_EACH (result, kernel->results)
         put(writer, "%s = results.%s;", value_text(writer, result), member_name(result));
@@ -275,9 +280,10 @@ void put_loop_launch(Writer *writer) {
     put(writer, "%s{",
         loop->most_threads ? arena_printf("if (bsgp_size <= %d) ", loop->most_threads) : "");
     FOR_EACH (input, loop->inputs) put_pointer_check(writer, input, touched);
-    /* A stream that holds a value is this large already, and so keeps it. */
-    FOR_EACH (stream, loop->streams)
-        if (!loop->worklist) put_reserve(writer, stream, "bsgp_size");
+    /* A stream that holds a value is this large already, and so keeps it. A worklist keeps its
+     * values elsewhere. */
+    if (!loop->worklist)
+        FOR_EACH (stream, loop->streams) put_reserve(writer, stream, "bsgp_size");
     put(writer, "%s_in bsgp_loop = {.sites = bsgp_sites, .state.stop = %d};", loop->name,
         STOPPED_BY_FAILURE);
     FOR_EACH (input, loop->inputs)

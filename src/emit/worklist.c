@@ -2,8 +2,7 @@
  *
  * Their code is unchanged. The streams between them are arrays in shared memory, and those that go
  * round the loop are the columns of the list, which have `room` places each. Parents that run ahead
- * write their streams to further columns. The kernel before the loop, its seeds, may run here too.
- */
+ * write their streams to further columns. The seeds, from before the loop, may run here too. */
 #include "emit/kernel.h"
 
 /* A list starts with a little more room than it needed last time, since growing stops the kernel.
@@ -41,13 +40,6 @@ void put_worklist_workspace(Writer *writer) {
         writer->loop->name);
 }
 
-static void put_parameters(Writer *writer, const Kernel *kernel, const char *in) {
-    put(writer, "%s_in %s;", kernel->name, in);
-    put(writer, "%s_late %s_late;", kernel->name, in);
-    put(writer, "%s.grid = bsgp_loop.grid;", in);
-    put_inputs(writer, kernel, in);
-}
-
 /* The host has made its swaps by the time that the seeds run. */
 static int after_swaps(const Worklist *list, int stream) {
     FOR_EACH (swap, list->seed_swaps)
@@ -59,7 +51,7 @@ static void put_seeds(Writer *writer) {
     const Worklist *list = writer->loop->worklist;
     const Kernel *seeds = list->seeds;
     put(writer, "{");
-    put_parameters(writer, seeds, "seeds");
+    put_loop_parameters(writer, seeds, "seeds");
     FOR_EACH (stream, seeds->streams)
         if (after_swaps(list, stream) != stream)
             put(writer, "seeds.stream%d = %s.data;", stream,
@@ -171,8 +163,8 @@ static void put_level(Writer *writer) {
     put_unused_state(writer);
     put(writer, "if (!bsgp_list.begin_level(bsgp_state)) return;");
     put_unused_state(writer);
-    put_parameters(writer, list->parents, "parents");
-    put_parameters(writer, children, "children");
+    put_loop_parameters(writer, list->parents, "parents");
+    put_loop_parameters(writer, children, "children");
     put_streams(writer);
     if (list->runs_ahead) put_run_ahead(writer);
     put(writer,

@@ -63,12 +63,14 @@ template <int COUNT, bool IS_FULL> struct Items {
     static constexpr bool FULL = IS_FULL;
 };
 
-/* Deals out ranks to a block's warps, as run(items, first, count). A warp takes several rows of 32
- * at once only if there are many, and then needs no bounds tests. */
+/* With more ranks, a warp takes a run of several rows of 32 at once, and needs no bounds tests. */
+template <int BLOCK> constexpr int MOST_IN_ROWS = 2 * BLOCK;
+
+/* Deals out ranks to a block's warps, as run(items, first, count). */
 template <int BLOCK, int ITEMS, class Rank, class Run>
 BSGP_INLINE void for_rows(Rank first, Rank count, bool goes_backward, Run run) {
     constexpr int RUN = 32 * ITEMS;
-    Rank runs = ITEMS > 1 && count > 2 * BLOCK ? count / RUN : 0;
+    Rank runs = ITEMS > 1 && count > MOST_IN_ROWS<BLOCK> ? count / RUN : 0;
     if constexpr (ITEMS > 1) {
 #pragma unroll 1
         for (Rank i = warp(); i < runs; i += BLOCK / 32)

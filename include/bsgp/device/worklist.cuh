@@ -35,7 +35,7 @@ __device__ unsigned long long as_unsigned(bsgp_i64);
 template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
     static constexpr unsigned MOST_THIN = BLOCK / 4, MOST_THIN_ROUNDS = 4, PAUSE = 8;
     /* Growth by this factor foretells large families, and such a fall small ones. */
-    static constexpr unsigned STEEP = 4;
+    static constexpr unsigned STEEP = 4, PAUSE_AFTER_GROWTH = 2;
     static constexpr bsgp_u64 MOST_CHILDREN = ~0ULL >> (65 - 8 * sizeof(Rank));
 
     using Count = decltype(as_unsigned(Rank()));
@@ -130,7 +130,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                                               RunChildren run) {
         constexpr unsigned RUN = 32 * ITEMS;
         const Count count = end - BSGP_MIN(at.child, end),
-                    runs = ITEMS > 1 && count > 2 * BLOCK ? count / RUN : 0;
+                    runs = ITEMS > 1 && count > MOST_IN_ROWS<BLOCK> ? count / RUN : 0;
         /* What is left after the runs goes by single rows. */
         auto start_of = [&](Count claim) {
             return BSGP_MIN(32 * claim + (RUN - 32) * BSGP_MIN(claim, runs), count);
@@ -258,7 +258,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
                 break;
         }
         Rank total = finish_together(level, at);
-        if (unsigned(total) / STEEP >= size) pause = BSGP_MAX(unsigned(pause), 2U);
+        if (unsigned(total) / STEEP >= size) pause = BSGP_MAX(unsigned(pause), PAUSE_AFTER_GROWTH);
         else if (unsigned(total) < size / STEEP) pause = 0;
         else if (pause) pause--;
         return total;
@@ -289,8 +289,7 @@ template <int BLOCK, int ITEMS, class Rank, class Grid> class Worklist {
           has_run_ahead(resumes), is_alone(false), is_in_first_part(false), pause(1) {
         if (!threadIdx.x) offered() = 0; /* a barrier comes before any offer */
         if (!resumes) return;
-        /* As after steep growth. A thin level would ask for far more room than it uses. */
-        pause = 2;
+        pause = PAUSE_AFTER_GROWTH; /* a thin level would ask for far more room than it uses */
         inputs = this->saved->inputs;
         is_in_first_part = this->saved->is_in_first_part;
         parts = &grid.exchange(Sum<unsigned>(), inputs, false);
